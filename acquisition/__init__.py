@@ -1,0 +1,5 @@
+"""Getting records: devices, test procedures, importers and the data set on disk."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

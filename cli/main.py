@@ -1,0 +1,46 @@
+"""The `edgeshm` program: its commands, and how errors and messages reach the user."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import typer
+
+from ..common.errors import EdgeshmError
+from . import commands
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+
+    @app.callback()
+    def edgeshm() -> None:
+        """Vibration-based structural health monitoring, from the test rig to a microcontroller."""
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name.rstrip("_"))(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log = logging.getLogger("edgeshm")
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        build_app()(arguments, prog_name="edgeshm")
+    except EdgeshmError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    finally:
+        log.removeHandler(handler)
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(1)

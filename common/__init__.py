@@ -1,0 +1,1 @@
+"""What every layer needs: errors, units, limits and safe writing of files."""
