@@ -1,0 +1,1 @@
+"""Simulated structures, for demonstrations, the mock DAQ and tests."""
