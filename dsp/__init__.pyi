@@ -1,0 +1,11 @@
+from .hits import check_hit as check_hit
+from .mahalanobis import BandBaseline as BandBaseline
+from .mahalanobis import band_distances as band_distances
+from .mahalanobis import fit_bands as fit_bands
+from .spectra import coherence as coherence
+from .spectra import cross_spectra as cross_spectra
+from .spectra import fft as fft
+from .spectra import frf as frf
+from .spectra import power_spectrum as power_spectrum
+from .spectra import transmissibility as transmissibility
+from .windows import window as window
