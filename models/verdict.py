@@ -1,0 +1,59 @@
+"""What a model says about a record."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+UNKNOWN = "unknown"
+SENSOR_FAULT = "sensor-fault"
+
+
+class Reason(IntEnum):
+    """Why a verdict is not a class. The node uses the same numbers."""
+
+    NONE = 0
+    NOVEL = 1
+    AMBIGUOUS = 2
+    CONDITION = 3
+    WEAK = 4
+    DEAD = 5
+    CLIPPED = 6
+    STUCK = 7
+    GAP = 8
+    OVERRUN = 9
+    RATE = 10
+
+    @property
+    def is_fault(self) -> bool:
+        return self >= Reason.DEAD
+
+    @property
+    def text(self) -> str:
+        return _TEXT[self]
+
+
+_TEXT = {
+    Reason.NONE: "",
+    Reason.NOVEL: "unlike the trained states",
+    Reason.AMBIGUOUS: "too close to a damaged state to call healthy",
+    Reason.CONDITION: "conditions outside the trained range",
+    Reason.WEAK: "too little excitation",
+    Reason.DEAD: "dead or unplugged",
+    Reason.CLIPPED: "clipped",
+    Reason.STUCK: "stuck",
+    Reason.GAP: "gap in the samples",
+    Reason.OVERRUN: "samples came faster than they were processed",
+    Reason.RATE: "sample rate outside the model's tolerance",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: str  # a class label, UNKNOWN or SENSOR_FAULT
+    healthy: bool
+    nearest: str  # the likeliest class, whatever the gate says
+    confidence: float  # the probability of `nearest`, given that the state is a trained one
+    novelty: float  # distance from `nearest`; above 1 is outside the gate
+    alarm: bool
+    reason: str = ""
+    channel: str = ""  # the one at fault
+    drivers: tuple[str, ...] = ()  # the sensors and bands that are furthest from healthy, worst first
