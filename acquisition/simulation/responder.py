@@ -53,6 +53,7 @@ class Responder:
             raise InputError(f"a block of force is one row of samples, not shape {block.shape}")
         joined = np.concatenate([self._past, block])
         self._past = joined[len(block) :].copy()
+        self._state[np.abs(self._state) < 1e-100] = 0  # ringing down into denormal numbers is very slow
         return _respond(joined, self._steps, self._state, self._weights)
 
 
