@@ -1,4 +1,4 @@
-"""Scores of a classifier. Every confusion matrix has the actual class in rows and the predicted in columns."""
+"""Scores of a classifier. A confusion matrix has the actual class in rows and the predicted in columns."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import NormalDist

@@ -60,7 +60,7 @@ def softmax_categorical(logits: Tensor, examples: Examples) -> tuple[Tensor, Ten
 
 
 def softmax_binary(logits: Tensor, examples: Examples) -> tuple[Tensor, Tensor]:
-    """Binary cross-entropy summed over softmax outputs: the categorical loss, less ln(1 - p) of wrong classes."""
+    """The categorical loss, less ln(1 - p) for each wrong class."""
     log_p = logits.log_softmax(1)
     p = log_p.clamp(min=_LOWEST_LOG).exp_()
     others = 1 - torch.eye(p.shape[1])

@@ -71,7 +71,7 @@ class MLP(Learner):
         outputs: Outputs = "softmax",
         loss: Loss = "categorical",
         solver: Solver = "lbfgs",
-        weight_decay: float = 0.3,
+        weight_decay: float = 1.0,
         tolerance: float = 1e-3,
         max_iter: int = 200,
         codes: ArrayLike | None = None,

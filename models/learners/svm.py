@@ -74,12 +74,14 @@ class SVM(Learner):
         return variance**-0.5 if self.kernel == "exponential" else 1 / variance
 
     def _solve(self, x: Array, target: Array, gamma: float) -> Any:
-        hard = self.C == np.inf
         if self.C == "auto":
             penalty = 10 * gamma if self.kernel == "linear" else 10.0
         else:
             check_range("C", self.C, 1e-12)
-            penalty = _HARD_PENALTY if hard else float(self.C)
+            penalty = float(self.C)
+        hard = penalty == np.inf
+        if hard:
+            penalty = _HARD_PENALTY
         machine: Any = SVC(C=penalty, degree=self.degree, coef0=self.offset, max_iter=_MAX_STEPS)
         machine.set_params(
             kernel="precomputed" if self.kernel == "exponential" else self.kernel,
