@@ -243,8 +243,8 @@ def _choose_segments(groups: dict[tuple[str, str, float], DataSet]) -> dict[floa
         if width < _LINES_NEEDED:
             log.warning(
                 "%r: the record is too short to resolve the peak at %.4g Hz, which reads low. "
-                "Record for %.3g s or more, or use burst random.",
-                label, line * rate / longest, _LINES_WANTED / width * longest / rate,
+                "Its lines are %.3g Hz apart. Record for several times as long.",
+                label, line * rate / longest, rate / longest,
             )  # fmt: skip
         enough = 2 ** int(np.ceil(np.log2(max(longest * _LINES_WANTED / width, 1024))))
         wanted[rate] = max(wanted[rate], min(enough, longest))

@@ -35,9 +35,9 @@ def _piles_up(samples: Array, edge: float, height: float) -> bool:
             continue
         # A tone in step with the clock also repeats its top value, but not in a row, nor the values below.
         top = near[depths < depth]
-        if (top[2:] - top[:-2] == 2).any() or np.count_nonzero(counts[1:]) >= _BANDS - 3:
-            if depth * abs(height) > 1.5 * _count_size(samples):
-                return True
+        flat = (top[2:] - top[:-2] == 2).any() or np.count_nonzero(counts[1:]) >= _BANDS - 3
+        if flat and depth * abs(height) > 1.5 * _count_size(samples):
+            return True
     return False
 
 

@@ -1,0 +1,1 @@
+"""One interface to NI-DAQmx, serial and simulated devices."""
