@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 BATCH_BYTES = 32 * 2**20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """A record without its values."""
 
@@ -47,7 +47,8 @@ class DataSet:
 
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
-        self.entries = [entry for file in record_files(self.path) for entry in read_entries(file)]
+        layouts: dict[str, Layout] = {}
+        self.entries = [entry for file in record_files(self.path) for entry in read_entries(file, layouts)]
         if not self.entries:
             raise InputError(
                 f"{self.path}: no data set here. Make one with `edgeshm import` or `edgeshm acquire`."
@@ -85,6 +86,16 @@ class DataSet:
                 part = entries[start : start + step]
                 yield Batch(_read_values(part), first.layout, [entry.tags for entry in part])
 
+    def blocks(self, index: int, samples: int) -> Iterator[NDArray[Any]]:
+        """One record as consecutive blocks of channels x `samples`; the last may be shorter."""
+        if samples < 1:
+            raise InputError(f"a block needs at least one sample, not {samples}")
+        entry = self.entries[index]
+        with _opened(entry.file) as stored:
+            values = stored["values"]
+            for start in range(0, entry.length, samples):
+                yield values[entry.row, :, start : start + samples]
+
 
 def open_data(data: "DataSet | StrPath") -> DataSet:
     return data if isinstance(data, DataSet) else DataSet(data)
@@ -94,17 +105,31 @@ def record_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[0-9]*.h5"))
 
 
-def read_entries(file: Path) -> list[Entry]:
+def read_entries(file: Path, layouts: dict[str, Layout] | None = None) -> list[Entry]:
+    """`layouts` holds those of earlier files by their JSON, so that equal ones are parsed and kept once."""
     with _opened(file) as stored:
-        if stored.attrs["format"] != FORMAT:
+        attributes = stored.attrs
+        if attributes["format"] != FORMAT:
             raise KeyError("format")
-        if stored.attrs["format_version"] > FORMAT_VERSION:
+        if attributes["format_version"] > FORMAT_VERSION:
             raise InputError(f"{file}: written by a newer edgeshm. Upgrade edgeshm to open it.")
-        description = json.loads(stored["description"][()])
-        layout, length = Layout.from_dict(description["layout"]), stored["values"].shape[2]
-        return [
-            Entry(layout, Tags(**tags), length, file, row) for row, tags in enumerate(description["records"])
-        ]
+        layout, records = _parse_description(
+            stored["description"][()].decode(), {} if layouts is None else layouts
+        )
+        count, channels, length = stored["values"].shape
+        if (count, channels) != (len(records), len(layout.channels)) or not length:
+            raise ValueError("the values do not match their description")
+        return [Entry(layout, Tags(**tags), length, file, row) for row, tags in enumerate(records)]
+
+
+def _parse_description(text: str, layouts: dict[str, Layout]) -> tuple[Layout, list[dict[str, Any]]]:
+    # Quotes inside JSON strings are escaped, so users' text cannot look like this key.
+    head, key, tail = text.partition(', "records": [')
+    if key and head in layouts:
+        return layouts[head], json.loads("{" + key[2:] + tail)["records"]
+    description = json.loads(text)
+    layout = layouts[head] = Layout.from_dict(description["layout"])
+    return layout, description["records"]
 
 
 def _read_values(entries: list[Entry]) -> NDArray[Any]:
@@ -122,7 +147,7 @@ def _opened(file: Path) -> Iterator[Any]:
             yield stored
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, TypeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(
             f"{file}: damaged, or not an edgeshm record file. Restore it or move it out of the data set."
         ) from error

@@ -1,0 +1,160 @@
+"""Importing files into a data set: all of them, or none."""
+
+import dataclasses
+import hashlib
+import importlib
+import logging
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...common.errors import InputError
+from ...common.files import StrPath
+from ...common.limits import MAX_FILE_BYTES, check_limit
+from ..dataset import DataSet, record_files
+from ..record import Tags
+from ..writer import DataWriter
+from .agreement import Agreement
+from .columns import assign_roles
+from .destination import Destination
+from .feature_tables import add_features
+from .frf_tables import add_frfs
+from .headings import parse_heading
+from .ledger import Ledger
+from .notes import Notes
+from .options import ImportOptions
+from .recordings import add_recordings
+from .sources import Source, find_sources
+from .table import NoSignalError, Table, take_rows
+from .text import TextReader
+
+log = logging.getLogger(__name__)
+
+# Suffix -> the module whose `read` opens it, loaded on first use.
+_READERS = {
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".dat", ".asc"], "text"),
+    **dict.fromkeys([".uff", ".unv", ".uf"], "uff"),
+    ".tdms": "tdms",
+    ".lvm": "lvm",
+    ".mat": "mat",
+    ".wav": "wav",
+    ".npy": "npy",
+    ".xlsx": "xlsx",
+}
+_ADD = {"time": add_recordings, "frf": add_frfs, "features": add_features}
+_PROGRESS_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Imported:
+    records: int
+    files: int
+    already_there: int  # files that the data set held before
+
+
+def import_files(paths: StrPath | Iterable[StrPath], output: StrPath, **options: Any) -> Imported:
+    """Add files, and the files in folders, to the data set `output`. Keywords are those of `ImportOptions`.
+
+    A file's label is the name of the folder it was found in. If any file is refused, nothing is added.
+    """
+    settings, notes, output = ImportOptions(**options), Notes(), Path(output)
+    if output.is_file():
+        raise InputError(f"{output}: is a file, but a data set is a folder. Give another name with -o.")
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    sources = find_sources([Path(path) for path in given], _READERS, notes)
+    entries = DataSet(output).entries if record_files(output) else []
+    layouts = list({id(entry.layout): entry.layout for entry in entries}.values())
+    was_there = output.exists()
+    try:
+        with DataWriter(output) as writer:
+            to = Destination(writer, Agreement(layouts, str(output)), settings, notes)
+            imported = _add_sources(sources, Ledger(entries), to)
+    finally:
+        if not was_there and output.is_dir() and not any(output.iterdir()):
+            output.rmdir()
+    notes.log()
+    return imported
+
+
+def _add_sources(sources: list[Source], ledger: Ledger, to: Destination) -> Imported:
+    options, text = to.options, TextReader(to.options)
+    records = files = already_there = 0
+    empty: list[NoSignalError] = []
+    reported = time.monotonic()
+    for source in sources:
+        label = source.label if options.label is None else options.label
+        digest = _digest(source.file, options)
+        if ledger.holds(digest, label, source):
+            to.notes.add("held", f"{source.file}: skipped, as the data set already holds it.")
+            already_there += 1
+            continue
+        name, added = ledger.new_name(source.name), 0
+        try:
+            for table in _tables(source.file, text, options):
+                tags = Tags(
+                    label=table.label or label if options.label is None else label,
+                    source=f"{name}::{table.part}" if table.part else name,
+                    offset=options.rows[0],
+                    specimen=options.specimen or table.specimen,
+                    conditions=options.conditions,
+                    digest=digest,
+                )
+                roles = assign_roles(table, options)
+                added += _ADD[roles.kind](table, roles, tags, to)
+        except NoSignalError as error:
+            # Notes and geometry files lie among recordings, but an empty CSV is a recording that failed.
+            if added or not source.in_folder or source.file.suffix.lower() in (".csv", ".tsv"):
+                raise
+            empty.append(error)
+            to.notes.add("empty", f"Skipped {error}")
+            continue
+        records, files = records + added, files + 1
+        if time.monotonic() - reported > _PROGRESS_SECONDS:
+            log.info("Read %d of %d files", files + already_there, len(sources))
+            reported = time.monotonic()
+    if empty and not files and not already_there:
+        raise empty[0]
+    return Imported(records, files, already_there)
+
+
+def _tables(file: Path, text: TextReader, options: ImportOptions) -> Iterator[Table]:
+    reader = _READERS.get(file.suffix.lower(), "text")
+    if reader == "text":
+        tables = text.read(file)
+    else:
+        tables = importlib.import_module(f".{reader}", __package__).read(file, options)
+    for table in tables:
+        if options.columns:
+            _rename(table, options)
+        if options.rows != (0, None):
+            table.blocks = take_rows(table.blocks, *options.rows)
+            if table.start is not None and table.rate:
+                table.start += options.rows[0] / table.rate
+        yield table
+
+
+def _rename(table: Table, options: ImportOptions) -> None:
+    if len(options.columns) != len(table.columns):
+        raise InputError(
+            f"{table}: has {len(table.columns)} columns, but --columns names {len(options.columns)}. Name them all."
+        )
+    table.columns = tuple(
+        dataclasses.replace(old, name=new.name, unit=new.unit or old.unit)
+        for old, new in zip(table.columns, map(parse_heading, options.columns), strict=True)
+    )
+
+
+def _digest(file: Path, options: ImportOptions) -> str:
+    """Of the content, and of the choice of it if only a part is taken."""
+    digest = hashlib.sha256()
+    with file.open("rb", buffering=0) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        check_limit(file, "bytes", size, MAX_FILE_BYTES, "Split the file.")
+        while chunk := stream.read(min(size, 2**20)):
+            digest.update(chunk)
+    if options.parts or options.rows != (0, None):
+        digest.update(repr((list(options.parts), tuple(options.rows))).encode())
+    return digest.hexdigest()[:32]
