@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .stages.alarm import Alarm
 from .stages.classifiers import Classifier, log_softmax
 from .stages.compensation import Compensation
 from .stages.features import BandLevels, NoveltyBands
@@ -73,12 +72,17 @@ class Model:
     def features(self, values: Array, condition: Array) -> Array:
         """records x channels x length, as `inputs` describes them -> records x features."""
         if self.spectra is not None:
-            curves = self.spectra(values, self.inputs.rate)
-            if self.compensation is not None:
-                curves = self.compensation.unstretch(curves, self.spectra.frequency(self.inputs), condition)
-            features = np.hstack([stage(curves) for stage in self.bands])
-        else:
-            features = values[:, :, 0].astype(float) if self.modal is None else self.modal(values)
+            return self.features_of_curves(self.spectra(values, self.inputs.rate), condition)
+        return self._corrected(
+            values[:, :, 0].astype(float) if self.modal is None else self.modal(values), condition
+        )
+
+    def features_of_curves(self, curves: Array, condition: Array) -> Array:
+        if self.spectra is not None and self.compensation is not None:
+            curves = self.compensation.unstretch(curves, self.spectra.frequency(self.inputs), condition)
+        return self._corrected(np.hstack([stage(curves) for stage in self.bands]), condition)
+
+    def _corrected(self, features: Array, condition: Array) -> Array:
         if self.compensation is not None:
             features = self.compensation.subtract(features, condition)
         return np.nan_to_num(features, nan=_FAR_OUT).clip(-_FAR_OUT, _FAR_OUT)
@@ -89,18 +93,16 @@ class Model:
         return self.classifier(self.projection(features))
 
     def judge(self, features: Array) -> Judgement:
-        return self.decide(self.scores(features), self.gate, features)
-
-    def decide(self, scores: Array, gate: Gate, features: Array) -> Judgement:
+        scores = self.scores(features)
         probability = np.exp(log_softmax(self.sharpness * scores))
         nearest = scores.argmax(axis=1)
-        novelty = gate.novelty(features, nearest)
+        novelty = self.gate.novelty(features, nearest)
         doubtful = self.healthy[nearest] & (probability[:, self.healthy].sum(axis=1) < self.least_healthy)
         reason = np.select([~(novelty <= 1), doubtful], [Reason.NOVEL, Reason.AMBIGUOUS], Reason.NONE)
         return Judgement(nearest, probability.max(axis=1), novelty, reason)
 
-    def verdicts(self, values: Array, condition: Array, alarm: Alarm) -> list[Verdict]:
-        """Judge consecutive records of one structure, carrying `alarm` on."""
+    def verdicts(self, values: Array, condition: Array) -> list[Verdict]:
+        """Each record by itself. The alarm depends on their order, so `prediction.Judge` adds it."""
         with np.errstate(all="ignore"):
             features = self.features(values, condition)
             judged = self.judge(features)
@@ -115,10 +117,7 @@ class Model:
         for row, nearest in enumerate(judged.nearest):
             reason = Reason(reasons[row])
             healthy = reason == Reason.NONE and bool(self.healthy[nearest])
-            telling = reason < Reason.CONDITION
-            if telling:
-                alarm.update(healthy)
-            worst = np.argsort(-shares[row])[:_DRIVERS_NAMED] if telling and not healthy else ()
+            worst = np.argsort(-shares[row])[:_DRIVERS_NAMED] if reason.is_evidence and not healthy else ()
             verdicts.append(
                 Verdict(
                     verdict=self.verdict_label(nearest, reason),
@@ -126,7 +125,7 @@ class Model:
                     nearest=self.labels[nearest],
                     confidence=float(np.nan_to_num(judged.confidence[row])),
                     novelty=float(np.fmin(judged.novelty[row], _FAR_OUT)),
-                    alarm=alarm.raised,
+                    alarm=False,
                     reason=reason.text,
                     channel=self.inputs.channels[channels[row]] if channels[row] >= 0 else "",
                     drivers=tuple(names[feature] for feature in worst),

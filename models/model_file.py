@@ -39,7 +39,20 @@ _STAGES = {
 }
 
 
+def check_model_path(path: StrPath) -> None:
+    """Refuse to write a model over a folder, or over a file that is no model."""
+    target = Path(path)
+    if target.is_dir() or (target.exists() and target.stat().st_size and not _starts_as_model(target)):
+        raise InputError(f"{path}: exists and is not a model file. Choose another name for the model.")
+
+
+def _starts_as_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _DESCRIPTION.encode() in file.read(64)
+
+
 def save_model(model: Model, path: StrPath) -> None:
+    check_model_path(path)
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in _members(model).items():
             # A bare ZipInfo has a fixed date, so that equal models give equal files.

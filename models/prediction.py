@@ -1,9 +1,9 @@
 """Running a model over a data set."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ..acquisition.dataset import Batch, DataSet, open_data
@@ -11,9 +11,10 @@ from ..acquisition.record import Record, Tags
 from ..common.files import StrPath
 from .model import Model
 from .model_file import open_model
-from .reading import Readings, conform, read
+from .parts import map_parts
+from .reading import Readings, check_fit, conform, read
 from .stages.alarm import Alarm
-from .verdict import Verdict
+from .verdict import Reason, Verdict
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,15 @@ class Judge:
         """One prediction, or several if the record is several of the model's records long."""
         batch = Batch(record.values[None], record.layout, [record.tags])
         origin = record.tags.source or "the record"
-        return self.judge(conform(batch, self.model.inputs, condition_name(self.model), origin))
+        readings = conform(batch, self.model.inputs, condition_name(self.model), origin)
+        return [self.follow(each) for each in _judge_each(self.model, readings)]
 
-    def judge(self, readings: Readings) -> list[Prediction]:
-        verdicts: list[Verdict] = []
-        for specimen, run in groupby(tags.specimen for tags in readings.tags):
-            part = slice(len(verdicts), len(verdicts) + len(list(run)))
-            verdicts += self.model.verdicts(
-                readings.values[part], readings.condition[part], self._alarms[specimen]
-            )
-        return [Prediction(*pair) for pair in zip(readings.tags, verdicts, strict=True)]
+    def follow(self, prediction: Prediction) -> Prediction:
+        """Count the next record's verdict toward the alarm, and give it the alarm's state."""
+        alarm, verdict = self._alarms[prediction.tags.specimen], prediction.verdict
+        if Reason.from_text(verdict.reason).is_evidence:
+            alarm.update(verdict.healthy)
+        return Prediction(prediction.tags, replace(verdict, alarm=True)) if alarm.raised else prediction
 
 
 def condition_name(model: Model) -> str | None:
@@ -58,7 +58,34 @@ def readings_for(model: Model, data: DataSet | StrPath) -> Iterator[Readings]:
     return read(open_data(data), model.inputs, condition_name(model))
 
 
-def predict(model: Model | StrPath, data: DataSet | StrPath) -> list[Prediction]:
-    """A verdict for each record, in the data set's order."""
-    judge = Judge(model)
-    return [each for readings in readings_for(judge.model, data) for each in judge.judge(readings)]
+def predict(
+    model: Model | StrPath, data: DataSet | StrPath, *, scheduler: str | None = None
+) -> list[Prediction]:
+    """A verdict for each record, in the data set's order. `scheduler` is a Dask scheduler's address."""
+    judge, data = Judge(model), open_data(data)
+    check_fit(data, judge.model.inputs)
+    # Workers have no use for the examples, which are most of a model's size.
+    work = partial(_judge_part, replace(judge.model, examples=None, example_classes=None, training={}))
+    return [judge.follow(each) for part in map_parts(work, data, scheduler) for each in part]
+
+
+def summarise(model: Model, predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """`accuracy` (of the nearest class) and `right_verdicts` are shares of the records of trained states."""
+    known = [each for each in predictions if each.tags.label in model.labels]
+    nearest = sum(each.verdict.nearest == each.tags.label for each in known)
+    right = sum(each.verdict.verdict == each.tags.label for each in known)
+    return {
+        "verdicts": dict(Counter(each.verdict.verdict for each in predictions)),
+        "alarms": sum(each.verdict.alarm for each in predictions),
+        "accuracy": nearest / len(known) if known else None,
+        "right_verdicts": right / len(known) if known else None,
+    }
+
+
+def _judge_part(model: Model, part: DataSet) -> list[Prediction]:
+    return [each for readings in readings_for(model, part) for each in _judge_each(model, readings)]
+
+
+def _judge_each(model: Model, readings: Readings) -> list[Prediction]:
+    verdicts = model.verdicts(readings.values, readings.condition)
+    return [Prediction(*pair) for pair in zip(readings.tags, verdicts, strict=True)]

@@ -30,10 +30,15 @@ class Readings:
 
 def read(data: DataSet, inputs: Inputs, condition: str | None = None) -> Iterator[Readings]:
     """Every record in order. One that is several of the model's records long yields them all."""
-    for layout, length in {(id(e.layout), e.length): (e.layout, e.length) for e in data.entries}.values():
-        _match(layout, length, inputs, data.path)
+    check_fit(data, inputs)
     for batch in _bounded_batches(data, inputs):
         yield conform(batch, inputs, condition, data.path)
+
+
+def check_fit(data: DataSet, inputs: Inputs) -> None:
+    """Refuse data that does not fit the model before any of it is read."""
+    for entry in {(id(entry.layout), entry.length): entry for entry in data.entries}.values():
+        _match(entry.layout, entry.length, inputs, data.path)
 
 
 def conform(batch: Batch, inputs: Inputs, condition: str | None, origin: object) -> Readings:

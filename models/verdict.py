@@ -27,6 +27,15 @@ class Reason(IntEnum):
         return self >= Reason.DEAD
 
     @property
+    def is_evidence(self) -> bool:
+        """Whether the record says anything of the structure, and so counts for or against an alarm."""
+        return self < Reason.CONDITION
+
+    @classmethod
+    def from_text(cls, text: str) -> "Reason":
+        return _REASONS[text]
+
+    @property
     def text(self) -> str:
         return _TEXT[self]
 
@@ -45,6 +54,8 @@ _TEXT = {
     Reason.RATE: "sample rate outside the model's tolerance",
 }
 
+_REASONS = {text: reason for reason, text in _TEXT.items()}
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -57,3 +68,8 @@ class Verdict:
     reason: str = ""
     channel: str = ""  # the one at fault
     drivers: tuple[str, ...] = ()  # the sensors and bands that are furthest from healthy, worst first
+
+    @property
+    def explanation(self) -> str:
+        detail = self.channel or ", ".join(self.drivers)
+        return ": ".join(filter(None, [self.reason, detail]))

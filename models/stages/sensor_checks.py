@@ -35,11 +35,13 @@ class SensorChecks:
     least_spread: Array
 
     def __call__(self, samples: Array) -> tuple[Array, Array]:
+        return self.judge(signal_statistics(samples, self.block, self.blocks))
+
+    def judge(self, found: SignalStatistics) -> tuple[Array, Array]:
         """Each record's reason, and the channel it concerns or -1.
 
         The highest reason wins, then the first channel.
         """
-        found = signal_statistics(samples, self.block, self.blocks)
         quiet = found.quietest < self.least_quietest
         # One quiet channel beside a normal one has failed; if all are low, nothing excites the structure.
         excited = (~quiet & (found.variance >= self.usual_variance)).any(axis=1, keepdims=True)

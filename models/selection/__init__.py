@@ -1,0 +1,1 @@
+"""Choosing a few features out of thousands."""

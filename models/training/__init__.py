@@ -1,0 +1,1 @@
+"""Choosing, fitting and calibrating a model."""
