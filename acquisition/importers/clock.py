@@ -155,7 +155,7 @@ class Clock:
         if not errors.max() < _MAX_STEP_ERROR * self._step:
             usual = float(np.median(steps))
             at = int(np.abs(steps - usual).argmax())
-            cause = f"steps by {steps[at]:.6g} here but usually by {usual:.6g}: a gap, or uneven sampling"
+            cause = f"steps by {steps[at]:.6g} here but usually by {usual:.6g}: a gap or uneven sampling, which leaves no usable signal"
         elif wander > self._step * (1 + _MAX_DRIFT * len(seconds)):
             at = int(np.abs(off_line).argmax()) - 1
             cause = f"is uneven: by here it is {wander / self._step:.1f} samples from a steady rate"

@@ -15,8 +15,9 @@ from ..record import Channel, Kind, default_names
 from .clock import read_times
 from .headings import HERTZ, SECONDS, meaning
 from .options import ImportOptions
-from .table import Block, NoSignalError, Table
+from .table import Block, NoSignalError, Table, about
 
+_CONDITIONS = ("temperature", "humidity")
 _RAMP_ROWS = 8
 _SLOWEST_SIGNAL_STEP = 0.1  # s: labelled rows further apart than this are features, not samples
 
@@ -26,38 +27,52 @@ class Roles:
     kind: Kind
     signals: tuple[int, ...]
     channels: tuple[Channel, ...]  # one for each of `signals`
-    special: Mapping[
-        str, int
-    ]  # time, date, counter, frequency, label, specimen; "ramp" if only its values tell
+    special: Mapping[str, int]  # by the meanings in headings.py, or "ramp" for an unnamed clock or counter
     conditions: Mapping[str, int]
 
 
 def assign_roles(table: Table, options: ImportOptions) -> Roles:
-    def read_as(kind: Kind, ramp: bool = False) -> Roles:
-        try:
-            return _roles(table.columns, options, kind, ramp)
-        except InputError as error:
-            raise type(error)(f"{table}: {error}") from None
-
     first = table.peek()
-    if table.frequency is not None or any(
-        _meaning(table.columns, column, options) == "frequency" for column in _frequency_names(table.columns)
-    ):
-        return read_as("frf")
-    roles = read_as("time")
-    described = "label" in roles.special or "specimen" in roles.special
-    stated = table.rate or options.rate
-    if options.features or (described and not stated and not _is_sampled(table, first, roles)):
-        counted = not table.columns[0].name and _is_ramp(first) and first.values[:2, 0].tolist() == [0, 1]
-        return read_as("features", counted)
-    if not table.rate and roles.signals[0] == 0 and _is_ramp(first):
-        return read_as("time", ramp=True)
-    return roles
+    with about(table):
+        meanings = _meanings(table.columns, options)
+    kind, ramp = "time", False
+    if table.frequency is not None or (not table.rate and _has_frequency(table.columns, options)):
+        kind = "frf"
+    elif options.features or options.labels_from or _is_labelled_rows(table, first, meanings, options):
+        kind = "features"
+        ramp = not table.columns[0].name and _is_ramp(first) and first.values[:2, 0].tolist() == [0, 1]
+    else:
+        ramp = not table.rate and not meanings[0] and _is_ramp(first) and _may_be_clock(table, first, options)
+    with about(table):
+        return _roles(table.columns, options, kind, ramp)
 
 
 @functools.lru_cache(maxsize=64)
-def _frequency_names(columns: tuple[Channel, ...]) -> list[int]:
-    return [column for column, channel in enumerate(columns) if meaning(channel.name) == "frequency"]
+def _meanings(columns: tuple[Channel, ...], options: ImportOptions) -> tuple[str, ...]:
+    """For each column: a meaning from headings.py, "ignored", "condition", or "" for a channel."""
+    names = [channel.name.casefold() for channel in columns]
+    meanings = [_meaning(columns, column) for column in range(len(columns))]
+    if options.force and str(options.force).casefold() in names:
+        meanings[names.index(str(options.force).casefold())] = ""
+    for choice in options.condition_columns:
+        meanings[_find(columns, choice, "--condition")] = "condition"
+    for choice in options.ignore:
+        meanings[_find(columns, choice, "--ignore")] = "ignored"
+    return tuple(meanings)
+
+
+@functools.lru_cache(maxsize=64)
+def _has_frequency(columns: tuple[Channel, ...], options: ImportOptions) -> bool:
+    """F is also a force, and frequency a feature, so the name alone does not make a frequency axis."""
+    meanings = _meanings(columns, options)
+    if "frequency" not in meanings or options.features:
+        return False
+    if any(re.search(r"phase|imag", channel.name, re.IGNORECASE) for channel in columns):
+        return True
+    axis = meanings.index("frequency")
+    if {"", "time"} & set(meanings[:axis]) or "label" in meanings:
+        return False
+    return not (options.rate and len(columns[axis].name) == 1 and columns[axis].unit.lower() not in HERTZ)
 
 
 def _is_ramp(block: Block) -> bool:
@@ -71,57 +86,59 @@ def _is_ramp(block: Block) -> bool:
     return bool(np.mean(steps >= 0) > 0.95 and np.mean(steps > 0) > 0.2)
 
 
-def _is_sampled(table: Table, block: Block, roles: Roles) -> bool:
-    if "time" not in roles.special or len(block) < _RAMP_ROWS:
+def _may_be_clock(table: Table, first: Block, options: ImportOptions) -> bool:
+    """A column with a name of its own is a channel, unless it counts or keeps the given rate."""
+    column = table.columns[0]
+    if units.is_known(column.unit) or column.point:
         return False
-    return 0 < np.median(np.diff(read_times(table, block, roles.special).seconds)) < _SLOWEST_SIGNAL_STEP
+    step = float(np.median(np.diff(first.values[:, 0])))
+    paces = (step * (options.rate or 0) / scale for scale in (1, 1e3, 1e6))
+    return not (column.name and options.rate) or step == 1 or any(0.7 < pace < 1.3 for pace in paces)
+
+
+def _is_labelled_rows(table: Table, first: Block, meanings: Sequence[str], options: ImportOptions) -> bool:
+    if table.rate or options.rate or ("label" not in meanings and "specimen" not in meanings):
+        return False
+    if "time" not in meanings or len(first) < _RAMP_ROWS:
+        return True
+    clock = {role: meanings.index(role) for role in ("time", "date") if role in meanings}
+    return not 0 < np.median(np.diff(read_times(table, first, clock).seconds)) < _SLOWEST_SIGNAL_STEP
 
 
 @functools.lru_cache(maxsize=64)
 def _roles(columns: tuple[Channel, ...], options: ImportOptions, kind: Kind, ramp: bool) -> Roles:
-    ignored = {_find(columns, choice, "--ignore") for choice in options.ignore}
-    chosen = [_find(columns, choice, "--condition") for choice in options.condition_columns]
-    conditions = {_condition_name(columns, column): column for column in chosen}
-    force = None if options.force is None else _find(columns, options.force, "--force")
-    special, signals = {"ramp": 0} if ramp else {}, []
-    for column, channel in enumerate(columns):
-        if column in ignored or column in chosen or (ramp and column == 0):
-            continue
-        meant = "" if column == force else _meaning(columns, column, options)
-        if meant in ("temperature", "humidity"):
-            conditions[channel.name if meant in conditions else meant] = column
-        elif meant:
+    special, conditions, signals = {"ramp": 0} if ramp else {}, {}, []
+    for column, meant in list(enumerate(_meanings(columns, options)))[ramp:]:
+        if meant in ("condition", *_CONDITIONS):
+            name = columns[column].name or f"column {column + 1}"
+            usual = meaning(name) in _CONDITIONS and meaning(name) not in conditions
+            conditions[meaning(name) if usual else name] = column
+        elif meant and (meant != "frequency" or kind == "frf"):
             special.setdefault(meant, column)
         else:
             signals.append(column)
     if not signals:
         raise NoSignalError(f"holds no usable signal: its columns are {_choices(columns)}.")
-    if force is not None and (force not in signals or kind != "time"):
-        raise InputError(f"--force {options.force} is not a sampled channel. Columns: {_choices(columns)}.")
     channels = [
         dataclasses.replace(columns[column], name=columns[column].name or default)
         for column, default in zip(signals, default_names(len(signals)), strict=True)
     ]
-    if force is not None:
-        channels = [dataclasses.replace(c, role="response") if c.role == "force" else c for c in channels]
-        channels[signals.index(force)] = dataclasses.replace(channels[signals.index(force)], role="force")
+    if options.force is not None and kind == "time":
+        row = _find(channels, options.force, "--force", "channel")
+        channels = [
+            dataclasses.replace(channel, role="force" if number == row else "response")
+            for number, channel in enumerate(channels)
+        ]
     if kind != "frf":
         channels = [with_unit(channel, options.unit) for channel in _distinct(channels)]
     return Roles(kind, tuple(signals), tuple(channels), special, conditions)
 
 
-def _meaning(columns: tuple[Channel, ...], column: int, options: ImportOptions) -> str:
+def _meaning(columns: tuple[Channel, ...], column: int) -> str:
     name, unit = columns[column].name, columns[column].unit
     meant = meaning(name)
     if units.is_known(unit) or columns[column].point:
         return ""
-    if meant == "frequency":
-        # F is also a force, and frequency a feature.
-        leads = not any(meaning(earlier.name) in ("", "time") for earlier in columns[:column])
-        labelled = any(meaning(other.name) == "label" for other in columns)
-        sampled = len(name) == 1 and unit.lower() not in HERTZ and options.rate
-        paired = any(re.search(r"phase|imag", other.name, re.IGNORECASE) for other in columns)
-        return meant if leads and not (options.features or sampled or (labelled and not paired)) else ""
     if meant == "time" and unit.lower() in ("°c", "degc"):
         return "temperature"
     if len(name) == 1 and meant in ("time", "counter") and column > 1:
@@ -155,18 +172,13 @@ def _distinct(channels: list[Channel]) -> list[Channel]:
     return renamed
 
 
-def _condition_name(columns: Sequence[Channel], column: int) -> str:
-    name = columns[column].name
-    return meaning(name) if meaning(name) in ("temperature", "humidity") else name or f"column {column + 1}"
-
-
-def _find(columns: Sequence[Channel], choice: str | int, option: str) -> int:
+def _find(columns: Sequence[Channel], choice: str | int, option: str, noun: str = "column") -> int:
     names, text = [channel.name.casefold() for channel in columns], str(choice).strip().casefold()
     if text and text in names:
         return names.index(text)
     if text.isdecimal() and 1 <= int(text) <= len(columns):
         return int(text) - 1
-    raise InputError(f"{option} {choice}: no such column. Give a name or a number: {_choices(columns)}.")
+    raise InputError(f"{option} {choice}: no such {noun}. Give a name or a number: {_choices(columns)}.")
 
 
 def _choices(columns: Sequence[Channel]) -> str:

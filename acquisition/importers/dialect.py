@@ -17,6 +17,7 @@ _SAMPLE_LINES = 40
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|[.,]\d+)([eE][-+]?\d+)?")
 _MISSING = re.compile(r"[-+]?(nan|inf|infinity)|#?n/?a|null|none", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_COMMA_NUMBER = re.compile(r"\s*[-+]?\d+(,\d+([eE][-+]?\d+)?)?\s*")
 _INTEGER = re.compile(r"[-+]?\d+")
 
 
@@ -55,9 +56,9 @@ def sniff(text: str, where: object, options: ImportOptions) -> Dialect:
 
     first = _first_data_row([lines[n] for n in filled], separator, numeric)
     above = [(n + 1, lines[n]) for n in filled[:first]]
-    if separator == "," and all(re.fullmatch(r"\s*[-+]?\d+(,\d+([eE][-+]?\d+)?)?\s*", s) for s in sample):
-        if width == 2 and _is_one_column(sample, above, f"{where}, line {filled[first] + 1}", options):
-            separator, width, rows = ";", 1, [[line.strip()] for line in sample]
+    paired = separator == "," and width == 2 and all(map(_COMMA_NUMBER.fullmatch, sample))
+    if paired and _is_one_column(sample, above, f"{where}, line {filled[first] + 1}", options):
+        separator, width, rows = ";", 1, [[line.strip()] for line in sample]
     columns = _columns(above, separator, width, max(map(len, rows)), where, options)
     preamble = "".join(line + "\n" for line in lines[: filled[first]])
     return Dialect(separator, options.decimal or _decimal(rows, separator, where), preamble, columns)

@@ -18,6 +18,9 @@ def add_features(table: Table, roles: Roles, tags: Tags, to: Destination) -> int
     signals = roles.signals if order is None else [roles.signals[row] for row in order]
 
     def names(block: Block, role: str) -> list[str]:
+        if role == "label" and to.row_labels is not None:
+            labels = to.row_labels[tags.offset + count :][: len(block)]
+            return labels + [""] * (len(block) - len(labels))
         if role in roles.special and getattr(to.options, role) is None:
             return row_names(table, block, roles.special[role])
         return [getattr(tags, role)] * len(block)
@@ -37,6 +40,13 @@ def add_features(table: Table, roles: Roles, tags: Tags, to: Destination) -> int
             row_tags = Tags(label, time, tags.source, tags.offset + count, specimen, conditions, tags.digest)
             to.writer.add(Record(values.copy(), layout, row_tags))
             count += 1
+    if to.row_labels is not None:
+        spare = len(to.row_labels) - tags.offset - count
+        if spare < 0 or (spare and to.options.rows[1] is None):
+            raise InputError(
+                f"{table}: has {tags.offset + count} rows, but {to.options.labels_from} has {len(to.row_labels)} "
+                "labels. Give one label for each row."
+            )
     return count
 
 

@@ -17,13 +17,18 @@ SECONDS = {
 HERTZ = {"hz": 1.0, "khz": 1e3, "rad/s": 0.15915494309189535, "rpm": 1 / 60, "cpm": 1 / 60}
 _OTHER_UNITS = {"db", "deg", "degrees", "°", "rad", "pa", "°c", "degc", "%", "counts", "strain", "µε", "-"}
 
+_FORMULA = re.compile(r"'*[-+=@]")
+
 _MEANINGS = {
     "time": r"t|(elapsed|rel(ative)?|sample|unix|epoch)?time(stamp)?s?|elapsed|epoch|datetime|ts|zeit|temps"
     r"|tiempo|tempo|xvalue|s|secs?|(milli|micro)?seconds|ms|millis|micros",
     "date": r"date|datum",
-    "counter": r"#|n|no|nr|i|id|idx|index|row|count(er)?|seq(uence)?|sample(s|no|nr|number|index|id)?|unnamed0",
+    "counter": r"#|n|no|nr|i|id|idx|index|row|count(er)?|seq(uence)?|unnamed0"
+    r"|sample(s|no|nr|number|index|id)?",
     "frequency": r"f|freq(uency|uencies|uenz)?|hz",
     "label": r"labels?|class|state",
+    "record": r"record",
+    "decay": r"windowdecay",
     "specimen": r"specimen(id)?",
     "temperature": r"(air|ambient)?temp(erature?)?(c|degc)?",
     "humidity": r"(relative)?humidity",
@@ -41,9 +46,19 @@ def bare_unit(text: str) -> str:
     return "" if unit == "-" else unit
 
 
+def as_spreadsheet_text(text: str) -> str:
+    """On one line, and marked as text if a spreadsheet would take it for a formula."""
+    line = " ".join(text.splitlines()).strip()
+    return f"'{line}" if _FORMULA.match(line) else line
+
+
+def from_spreadsheet_text(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
 def parse_heading(text: str, unit: str = "") -> Channel:
-    text = text.strip()
-    if bracketed := re.fullmatch(r"(.+?)\s*(?:\[(.*)\]|\((.*)\))", text):
+    text = from_spreadsheet_text(text.strip())
+    if bracketed := re.fullmatch(r"(.+?)\s*(?:\[([^\[\]]*)\]|\((.*)\))", text):
         inside = (bracketed[2] or bracketed[3] or "").strip()
         # "acc (left)" names a place, not a unit.
         if bracketed[2] or is_unit(inside) or is_unit(re.split(r"[/*]", inside.strip("("))[0]):

@@ -16,7 +16,7 @@ class ImportOptions:
     rate: float | None = None  # samples a second
     label: str | None = None  # in place of folder names and label columns
     record_length: int | None = None  # cut recordings into records of this many samples
-    force: str | int | None = None  # the column that holds the force
+    force: str | int | None = None  # a channel's name, or its number among the channels
     unit: str | None = None  # of the responses that state none
     specimen: str | None = None
     conditions: Mapping[str, float] = field(default_factory=dict)  # the same for every record
@@ -24,6 +24,7 @@ class ImportOptions:
     columns: Sequence[str] = ()  # names, such as "acc (g)", in place of the file's
     ignore: Sequence[str | int] = ()
     features: bool = False  # each row is one record of ready-made features
+    labels_from: str | None = None  # FILE or FILE::PART, with one label for each row of features
     rows: tuple[int, int | None] = (0, None)  # data rows to take, as in a Python slice
     parts: Sequence[str] = ()  # MAT variables, sheets or TDMS groups to take
     encoding: str = "utf-8-sig"

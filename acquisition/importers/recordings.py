@@ -13,38 +13,16 @@ from ...common.limits import MAX_RECORD_SAMPLES, check_limit
 from ..record import Layout, Record, Tags
 from .clock import Clock
 from .columns import Roles
-from .destination import Destination, row_names
-from .table import Block, Table
+from .destination import Destination, labelled_runs
+from .table import Table
 
 _IN_MEMORY_VALUES = 2**22  # a longer record is streamed to the disk
 
 
 def add_recordings(table: Table, roles: Roles, tags: Tags, to: Destination) -> int:
     """Returns the number of records. Each run of one label and specimen is a recording of its own."""
-    named = {
-        role: roles.special[role]
-        for role in ("label", "specimen")
-        if role in roles.special and getattr(to.options, role) is None
-    }
-    if not named:
-        return _add_recording(table, roles, tags, to)
-    count = 0
-    for number, (names, run) in enumerate(itertools.groupby(_runs(table, named), key=lambda run: run[0])):
-        source = f"{tags.source}::run {number + 1}" if number else tags.source
-        run_tags = dataclasses.replace(tags, source=source, **dict(zip(named, names, strict=True)))
-        count += _add_recording(dataclasses.replace(table, blocks=(b for _, b in run)), roles, run_tags, to)
-    return count
-
-
-def _runs(table: Table, named: dict[str, int]) -> Iterator[tuple[tuple[str, ...], Block]]:
-    for block in table.blocks:
-        start = 0
-        for names, rows in itertools.groupby(
-            zip(*(row_names(table, block, c) for c in named.values()), strict=True)
-        ):
-            stop = start + len(list(rows))
-            yield names, block[start:stop]
-            start = stop
+    runs = labelled_runs(table, roles.special, tags, to.options)
+    return sum(_add_recording(run, roles, run_tags, to) for run, run_tags in runs)
 
 
 def _add_recording(table: Table, roles: Roles, tags: Tags, to: Destination) -> int:

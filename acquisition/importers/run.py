@@ -19,7 +19,7 @@ from ..record import Tags
 from ..writer import DataWriter
 from .agreement import Agreement
 from .columns import assign_roles
-from .destination import Destination
+from .destination import Destination, row_names
 from .feature_tables import add_features
 from .frf_tables import add_frfs
 from .headings import parse_heading
@@ -70,7 +70,7 @@ def import_files(paths: StrPath | Iterable[StrPath], output: StrPath, **options:
     was_there = output.exists()
     try:
         with DataWriter(output) as writer:
-            to = Destination(writer, Agreement(layouts, str(output)), settings, notes)
+            to = Destination(writer, Agreement(layouts, str(output)), settings, notes, _row_labels(settings))
             imported = _add_sources(sources, Ledger(entries), to)
     finally:
         if not was_there and output.is_dir() and not any(output.iterdir()):
@@ -134,6 +134,19 @@ def _tables(file: Path, text: TextReader, options: ImportOptions) -> Iterator[Ta
             if table.start is not None and table.rate:
                 table.start += options.rows[0] / table.rate
         yield table
+
+
+def _row_labels(options: ImportOptions) -> list[str] | None:
+    if options.labels_from is None:
+        return None
+    file, _, part = options.labels_from.partition("::")
+    plain = ImportOptions(parts=[part] if part else (), encoding=options.encoding)
+    labels = []
+    for table in _tables(Path(file), TextReader(plain), plain):
+        if len(table.columns) != 1:
+            raise InputError(f"{table}: has {len(table.columns)} columns, but --labels-from takes one.")
+        labels += [name for block in table.blocks for name in row_names(table, block, 0)]
+    return labels
 
 
 def _rename(table: Table, options: ImportOptions) -> None:

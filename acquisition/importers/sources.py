@@ -27,7 +27,9 @@ def find_sources(paths: Sequence[Path], suffixes: Collection[str], notes: Notes)
             raise InputError(f"{path}: no such file or folder.")
         real = path.resolve()
         if path.is_dir():
-            found = list(_walk(path, real, (path.name.strip(".") and path.name) or real.name, suffixes, notes))
+            found = list(
+                _walk(path, real, (path.name.strip(".") and path.name) or real.name, suffixes, notes)
+            )
         else:
             found = [(str(real), Source(path, path.name, "", False))]
         if not found:

@@ -109,10 +109,6 @@ def array_blocks(read: Callable[[slice], NDArray[Any]], rows: int, width: int) -
         yield Block(np.array(values, dtype=kind), np.arange(start + 1, stop + 1))
 
 
-def blocks_of(values: NDArray[Any]) -> Iterator[Block]:
-    return array_blocks(values.__getitem__, *values.shape)
-
-
 def take_rows(blocks: Iterator[Block], start: int, stop: int | None) -> Iterator[Block]:
     seen = 0
     for block in blocks:
@@ -129,6 +125,15 @@ def chosen_parts(file: Path, names: Sequence[str], wanted: Sequence[str]) -> Seq
         if name not in names:
             raise InputError(f"{file}: has no part {name!r}. --part takes: {', '.join(names)}.")
     return wanted or names
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Names the file in errors from code that does not know it."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{subject}: {error}") from None
 
 
 @contextmanager

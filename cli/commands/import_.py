@@ -14,7 +14,7 @@ def command(
     label: Annotated[str | None, Option(metavar="NAME", help="In place of the folders' names.")] = None,
     record_length: Annotated[int | None, Option(metavar="N", help="Cut into records of N samples.")] = None,
     force: Annotated[
-        str | None, Option(metavar="CHANNEL", help="The force column: name, or number from 1.")
+        str | None, Option(metavar="CHANNEL", help="The force: its name, or number from 1.")
     ] = None,
     unit: Annotated[
         str | None, Option("--unit", metavar="UNIT", help="Of responses that state none, such as g.")
@@ -34,6 +34,9 @@ def command(
     features: Annotated[
         bool, Option("--features", help="Each row is one record of ready-made features.")
     ] = False,
+    labels_from: Annotated[
+        str | None, Option(metavar="FILE[::PART]", help="Class numbers for rows of features.")
+    ] = None,
     rows: Annotated[
         str,
         Option(metavar="START:STOP", help="Data rows to take: 0:100 is the first 100.", show_default=False),
@@ -70,6 +73,7 @@ def command(
         columns=columns.split(",") if columns else (),
         ignore=ignore or (),
         features=features,
+        labels_from=labels_from,
         rows=_row_range(rows),
         parts=part or (),
         encoding=encoding,
