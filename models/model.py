@@ -1,6 +1,7 @@
 """A trained model: the chain of stages from a record to a verdict."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """checks -> spectra -> bands -> compensation -> projection -> classifier -> gate -> alarm.
+    """checks -> spectra -> bands -> compensation -> projection -> classifier -> gate -> trend -> alarm.
 
     The features are those of `bands` side by side; or `modal` ones; or, with neither, the input channels
     themselves. The gate reads all of them, the classifier those that the projection picks. A model of one
@@ -57,12 +58,13 @@ class Model:
     classifier: Classifier | None = None
     sharpness: float = 1.0  # calibration: probabilities are the softmax of this times the scores
     least_healthy: float = 0.5  # the healthy classes together must be this probable for a healthy verdict
+    trend_limit: float | None = None  # see `Trend`; None if too few healthy records support one
     alarm_delay: int = 3
     examples: Array | None = None  # features of training records, from which quantising takes its ranges
     example_classes: Array | None = None
     training: dict[str, Any] = field(default_factory=dict)  # how it was chosen and how it validated
 
-    @property
+    @cached_property
     def feature_names(self) -> list[str]:
         if self.spectra is None:
             return list(self.inputs.channels if self.modal is None else self.modal.names)
@@ -101,23 +103,25 @@ class Model:
         reason = np.select([~(novelty <= 1), doubtful], [Reason.NOVEL, Reason.AMBIGUOUS], Reason.NONE)
         return Judgement(nearest, probability.max(axis=1), novelty, reason)
 
-    def verdicts(self, values: Array, condition: Array) -> list[Verdict]:
-        """Each record by itself. The alarm depends on their order, so `prediction.Judge` adds it."""
+    def verdicts(self, values: Array, condition: Array) -> tuple[list[Verdict], Array]:
+        """Each record by itself, and its departure from healthy.
+
+        The trend and the alarm depend on the records' order, so `prediction.Judge` adds them.
+        """
         with np.errstate(all="ignore"):
             features = self.features(values, condition)
             judged = self.judge(features)
-            shares = self.gate.drivers(features, np.flatnonzero(self.healthy))
+            departures = self.gate.departures(features, np.flatnonzero(self.healthy))
         reasons, channels = judged.reason, np.full(len(values), -1)
         if self.compensation is not None:
             reasons = np.where(self.compensation.covers(condition), reasons, Reason.CONDITION)
         if self.checks is not None:
             faults, channels = self.checks(values)
             reasons = np.maximum(reasons, faults)
-        names, verdicts = self.feature_names, []
+        verdicts = []
         for row, nearest in enumerate(judged.nearest):
             reason = Reason(reasons[row])
             healthy = reason == Reason.NONE and bool(self.healthy[nearest])
-            worst = np.argsort(-shares[row])[:_DRIVERS_NAMED] if reason.is_evidence and not healthy else ()
             verdicts.append(
                 Verdict(
                     verdict=self.verdict_label(nearest, reason),
@@ -128,10 +132,13 @@ class Model:
                     alarm=False,
                     reason=reason.text,
                     channel=self.inputs.channels[channels[row]] if channels[row] >= 0 else "",
-                    drivers=tuple(names[feature] for feature in worst),
+                    drivers=self.drivers(departures[row]) if reason.is_evidence and not healthy else (),
                 )
             )
-        return verdicts
+        return verdicts, departures
+
+    def drivers(self, departure: Array) -> tuple[str, ...]:
+        return tuple(self.feature_names[each] for each in np.argsort(-np.abs(departure))[:_DRIVERS_NAMED])
 
     def verdict_label(self, nearest: int, reason: Reason) -> str:
         if reason == Reason.NONE:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..acquisition.dataset import Batch, DataSet, open_data
 from ..acquisition.record import Record, Tags
 from ..common.files import StrPath
@@ -14,7 +17,10 @@ from .model_file import open_model
 from .parts import map_parts
 from .reading import Readings, check_fit, conform, read
 from .stages.alarm import Alarm
-from .verdict import Reason, Verdict
+from .stages.trend import Trend
+from .verdict import UNKNOWN, Reason, Verdict
+
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -29,25 +35,31 @@ class Prediction:
 
 
 class Judge:
-    """Judges records in the order they come, keeping each specimen's alarm."""
+    """Judges records in the order they come, keeping each specimen's trend and alarm."""
 
     def __init__(self, model: Model | StrPath) -> None:
         self.model = open_model(model)
         self._alarms: dict[str, Alarm] = defaultdict(lambda: Alarm(self.model.alarm_delay))
+        self._trends: dict[str, Trend] = defaultdict(lambda: Trend(self.model.trend_limit or np.inf))
 
     def __call__(self, record: Record) -> list[Prediction]:
         """One prediction, or several if the record is several of the model's records long."""
         batch = Batch(record.values[None], record.layout, [record.tags])
         origin = record.tags.source or "the record"
         readings = conform(batch, self.model.inputs, condition_name(self.model), origin)
-        return [self.follow(each) for each in _judge_each(self.model, readings)]
+        return [self.follow(*each) for each in _judge_each(self.model, readings)]
 
-    def follow(self, prediction: Prediction) -> Prediction:
-        """Count the next record's verdict toward the alarm, and give it the alarm's state."""
-        alarm, verdict = self._alarms[prediction.tags.specimen], prediction.verdict
+    def follow(self, tags: Tags, verdict: Verdict, departure: Array) -> Prediction:
+        """Take the next record's own verdict, and add what the records before it say."""
+        trend, alarm = self._trends[tags.specimen], self._alarms[tags.specimen]
+        if verdict.healthy and not trend.passes(departure):
+            drivers = self.model.drivers(np.asarray(trend.average))
+            verdict = replace(
+                verdict, verdict=UNKNOWN, healthy=False, reason=Reason.LASTING.text, drivers=drivers
+            )
         if Reason.from_text(verdict.reason).is_evidence:
             alarm.update(verdict.healthy)
-        return Prediction(prediction.tags, replace(verdict, alarm=True)) if alarm.raised else prediction
+        return Prediction(tags, replace(verdict, alarm=True) if alarm.raised else verdict)
 
 
 def condition_name(model: Model) -> str | None:
@@ -66,7 +78,7 @@ def predict(
     check_fit(data, judge.model.inputs)
     # Workers have no use for the examples, which are most of a model's size.
     work = partial(_judge_part, replace(judge.model, examples=None, example_classes=None, training={}))
-    return [judge.follow(each) for part in map_parts(work, data, scheduler) for each in part]
+    return [judge.follow(*each) for part in map_parts(work, data, scheduler) for each in part]
 
 
 def summarise(model: Model, predictions: Sequence[Prediction]) -> dict[str, Any]:
@@ -82,10 +94,9 @@ def summarise(model: Model, predictions: Sequence[Prediction]) -> dict[str, Any]
     }
 
 
-def _judge_part(model: Model, part: DataSet) -> list[Prediction]:
+def _judge_part(model: Model, part: DataSet) -> list[tuple[Tags, Verdict, Array]]:
     return [each for readings in readings_for(model, part) for each in _judge_each(model, readings)]
 
 
-def _judge_each(model: Model, readings: Readings) -> list[Prediction]:
-    verdicts = model.verdicts(readings.values, readings.condition)
-    return [Prediction(*pair) for pair in zip(readings.tags, verdicts, strict=True)]
+def _judge_each(model: Model, readings: Readings) -> Iterator[tuple[Tags, Verdict, Array]]:
+    return zip(readings.tags, *model.verdicts(readings.values, readings.condition), strict=True)

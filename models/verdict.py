@@ -13,14 +13,15 @@ class Reason(IntEnum):
     NONE = 0
     NOVEL = 1
     AMBIGUOUS = 2
-    CONDITION = 3
-    WEAK = 4
-    DEAD = 5
-    CLIPPED = 6
-    STUCK = 7
-    GAP = 8
-    OVERRUN = 9
-    RATE = 10
+    LASTING = 3
+    CONDITION = 4
+    WEAK = 5
+    DEAD = 6
+    CLIPPED = 7
+    STUCK = 8
+    GAP = 9
+    OVERRUN = 10
+    RATE = 11
 
     @property
     def is_fault(self) -> bool:
@@ -44,6 +45,7 @@ _TEXT = {
     Reason.NONE: "",
     Reason.NOVEL: "unlike the trained states",
     Reason.AMBIGUOUS: "too close to a damaged state to call healthy",
+    Reason.LASTING: "a small change that has lasted",
     Reason.CONDITION: "conditions outside the trained range",
     Reason.WEAK: "too little excitation",
     Reason.DEAD: "dead or unplugged",

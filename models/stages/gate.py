@@ -35,10 +35,10 @@ class Gate:
         """Each record's distance from the closest region of its class."""
         return np.where(self.owner == classes[:, None], self.distances(features), np.inf).min(axis=1)
 
-    def drivers(self, features: Array, classes: Array) -> Array:
-        """records x features: each feature's share of the distance from the closest region of `classes`."""
+    def departures(self, features: Array, classes: Array) -> Array:
+        """records x features: each record's residual in the closest region of any of `classes`."""
         closest = np.where(np.isin(self.owner, classes), self.distances(features), np.inf).argmin(axis=1)
-        shares = np.empty_like(features)
+        residuals = np.empty_like(features)
         for region in np.unique(closest):
-            shares[closest == region] = self.residual(features[closest == region], region) ** 2
-        return shares
+            residuals[closest == region] = self.residual(features[closest == region], region)
+        return residuals

@@ -1,23 +1,70 @@
 """Thresholds, confidence and the alarm's delay, from records that the fitted model had not seen."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from ..model import Model
 from ..stages.alarm import Alarm
 from ..stages.classifiers import log_softmax
 from ..stages.gate import Gate
+from ..stages.trend import MEMORY
+from .folds import Folds
 
 Array = NDArray[Any]
 
 LEAST_DELAY = 3
 _MOST_DELAY = 30
+_DOUBTED = 0.05
+_TREND_RECORDS = 50
+# Once past its limit the trend stays there for many records, so it must get there more rarely than the gate.
+_TREND_MARGIN = 1.2
 _SHARPNESS = np.geomspace(1e-3, 100, 101)
 # How many records' worth of evidence a state borrows from the others for the scatter of its distances.
 _BORROWED = 10
+
+
+class HeldOut(NamedTuple):
+    """A fold: the model fitted without it, its features as that model sees them, and its rows."""
+
+    model: Model
+    features: Array
+    rows: Array
+
+
+def calibrate(model: Model, held: list[HeldOut], folds: Folds, false_alarms: float) -> Model:
+    corpus, order = folds.corpus, np.argsort(np.concatenate([fold.rows for fold in held]))
+    rows = np.concatenate([fold.rows for fold in held])[order]
+    classes, blocks = corpus.classes[rows], folds.blocks(rows)
+    scores = np.vstack([fold.model.scores(fold.features) for fold in held])[order]
+    distances = np.concatenate([f.model.gate.novelty(f.features, corpus.classes[f.rows]) for f in held])[
+        order
+    ]
+    limits, factor = thresholds(distances, classes, blocks, false_alarms), sharpness(scores, classes)
+
+    # Copies of a record are not further records, so only the first of each counts from here on.
+    healthy = model.healthy[classes] & (np.diff(corpus.record[rows], prepend=-1) > 0)
+    belief = np.exp(log_softmax(factor * scores))[:, model.healthy].sum(axis=1)
+    least = least_healthy(belief[healthy])
+    passed = healthy & (distances <= limits[classes]) & (belief >= least)
+    runs = []
+    for fold in held:
+        gate, at = with_thresholds(fold.model.gate, limits), np.searchsorted(rows, fold.rows)
+        departures = gate.departures(fold.features, np.flatnonzero(model.healthy))[passed[at]]
+        run = (blocks * len(limits) + classes)[at][passed[at]]
+        runs += [departures[run == each] for each in np.unique(run)]
+    return replace(
+        model,
+        gate=with_thresholds(model.gate, limits),
+        sharpness=factor,
+        least_healthy=least,
+        # The trend takes records as fresh looks at one structure, which those of many specimens are not.
+        trend_limit=None if folds.by_specimen else trend_limit(runs),
+        alarm_delay=alarm_delay(passed[healthy], false_alarms),
+    )
 
 
 def thresholds(distances: Array, classes: Array, blocks: Array, false_alarms: float) -> Array:
@@ -67,6 +114,27 @@ def sharpness(scores: Array, classes: Array) -> float:
         right = np.exp(log_softmax(factor * scores)[np.arange(len(classes)), classes])
         losses.append(-np.log((1 - slip) * right + slip / scores.shape[1]).sum())
     return float(_SHARPNESS[np.argmax(np.array(losses) <= min(losses) + 0.5)])
+
+
+def least_healthy(belief: Array) -> float:
+    """Odds of nine to one, unless that would turn more than a few of the healthy records into `unknown`."""
+    likely = belief[belief > 0.5]
+    return float(np.clip(np.quantile(likely, _DOUBTED), 0.5, 0.9)) if len(likely) else 0.9
+
+
+def trend_limit(blocks: list[Array]) -> float | None:
+    """From blocks of consecutive held-out healthy departures, each scaled so that the gate's limit is 1.
+
+    Chance alone stays under the gate's limit times the share of the variance that averaging leaves. Where a
+    block's mean lies further out than chance explains, the structure drifts, and three times that drift is
+    allowed on top.
+    """
+    records = sum(map(len, blocks))
+    if records < _TREND_RECORDS:
+        return None
+    drift = max(np.square(block.mean(axis=0)).sum() - 1 / len(block) - 1 / records for block in blocks)
+    limit = _TREND_MARGIN * (1 / (2 * MEMORY - 1) + 1 / records) + 3**2 * max(drift, 0)
+    return float(limit) if limit < 1 else None
 
 
 def alarm_delay(passed: Array, false_alarms: float) -> int:

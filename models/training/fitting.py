@@ -14,7 +14,7 @@ from ..stages.classifiers import Classifier
 from ..stages.features import Bands
 from ..stages.projection import Projection
 from ..stages.spectra import NO_REFERENCE, Spectra
-from . import calibration
+from .calibration import HeldOut, calibrate
 from .classifier_choice import make_learner
 from .feature_space import FeatureSet, FeatureSpace
 from .folds import Folds
@@ -24,7 +24,6 @@ from .sensor_limits import fit_checks
 
 Array = NDArray[Any]
 
-_LEAST_HEALTHY = 0.9
 _EXAMPLES = 2000
 # Validation also scores records moved this many times as far from their state's mean.
 _STRESS = (2, 4)
@@ -112,7 +111,6 @@ class Fitter:
             compensation=features.compensation,
             projection=fitted.projection,
             classifier=fitted.classifier,
-            least_healthy=_LEAST_HEALTHY,
             examples=features.values[examples].astype(np.float32),
             example_classes=corpus.classes[examples],
         )
@@ -131,27 +129,13 @@ class Fitter:
 
     def build(self, recipe: Recipe) -> tuple[Model, Fitted]:
         """Fit on all the rows; calibrate on folds that each repeat the whole fit, selection included."""
-        corpus, rows, rate = self.corpus, self.rows, self.options.false_alarms
-        scores = np.empty((len(corpus.classes), len(corpus.plan.labels)))
-        distances = np.empty(len(corpus.classes))
+        folds = []
         for train, test in self.splits:
             fitted = self.fit(recipe, train)
-            values = fitted.features.values[test]
-            scores[test] = fitted.scores(values)
-            distances[test] = self.assemble(recipe, fitted, train).gate.novelty(values, corpus.classes[test])
-        limits = calibration.thresholds(distances[rows], corpus.classes[rows], self.folds.blocks(rows), rate)
-        healthy = corpus.healthy_among(rows)
-        healthy = healthy[np.unique(corpus.record[healthy], return_index=True)[1]]
-        passed = distances[healthy] <= limits[corpus.classes[healthy]]
-        fitted = self.fit(recipe, rows)
-        model = self.assemble(recipe, fitted, rows)
-        calibrated = replace(
-            model,
-            gate=calibration.with_thresholds(model.gate, limits),
-            sharpness=calibration.sharpness(scores[rows], corpus.classes[rows]),
-            alarm_delay=calibration.alarm_delay(passed & model.healthy[scores[healthy].argmax(axis=1)], rate),
-        )
-        return calibrated, fitted
+            folds.append(HeldOut(self.assemble(recipe, fitted, train), fitted.features.values[test], test))
+        fitted = self.fit(recipe, self.rows)
+        model = self.assemble(recipe, fitted, self.rows)
+        return calibrate(model, folds, self.folds, self.options.false_alarms), fitted
 
     def _project(self, recipe: Recipe, features: FeatureSet, rows: Array) -> Projection:
         x = features.values[rows][:, features.inputs]

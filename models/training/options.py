@@ -74,7 +74,7 @@ class Recipe:
     classifier: ClassifierName | Literal["transfer", "none"] = "lda"
     selector: SelectorName = "greedy"
     coverage: int = 0
-    rank: int = 12  # the most directions of scatter that a gate region learns
+    rank: int = 24  # the most directions of scatter that a gate region learns
     sensors: int = 0  # the most channels it may read; 0 is all
     without: int = -1  # a channel that it must not read
 

@@ -21,7 +21,7 @@ _TIGHT_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _COMPONENTS = (5, 10, 20, 40)
 _SENSOR_LIMITS = (8, 6, 4, 3, 2, 1)
 _DETECTOR_SIZE = 48
-_TIED_MARGIN = 0.01
+_DOUBLING_BUYS = 0.015
 # Splitting and the genetic search are slow, and can only help while errors are left.
 _SOLVED = 0.99
 _LARGEST_GENETIC = 32
@@ -171,7 +171,7 @@ class Search:
         """The recipe, with a plainer gate if that is what it takes to fit."""
         if not self._tight:
             return recipe
-        for rank, share in ((recipe.rank, 1), (4, 2), (2, 4)):
+        for rank, share in ((recipe.rank, 1), (8, 1), (4, 2), (2, 4)):
             plainer = replace(recipe, rank=rank, coverage=recipe.coverage // (1 if self._detector else share))
             if (cost := self.cost(plainer)).share_of(self.limit) <= 1:
                 return plainer
@@ -187,7 +187,7 @@ class Search:
         return Trial(recipe, 1.0, self.fitter.sensitivity(recipe))
 
     def _ranked(self, trials: list[Trial]) -> list[Trial]:
-        """Accuracies within a standard error tie; then margins within a point; then the cheapest wins."""
+        """Accuracies within a standard error tie. Then the cheaper wins, unless the dearer has much more margin."""
         if not trials:
             return []
         best, records = (
@@ -196,8 +196,12 @@ class Search:
         )
         error = min(np.sqrt(best * (1 - best) / records) + 0.5 / records, 0.02)
         tied = [trial for trial in trials if trial.accuracy >= best - error]
-        tied = [trial for trial in tied if trial.margin >= max(t.margin for t in tied) - _TIED_MARGIN]
-        winner = min(tied, key=lambda trial: self.cost(trial.recipe).size) if len(tied) > 1 else tied[0]
+        tied = [trial for trial in tied if trial.margin >= max(t.margin for t in tied) - 4 * _DOUBLING_BUYS]
+
+        def worth(trial: Trial) -> float:
+            return trial.margin - _DOUBLING_BUYS * np.log2(self.cost(trial.recipe).size)
+
+        winner = max(tied, key=worth) if len(tied) > 1 else tied[0]
         return sorted(trials, key=lambda trial: (trial is not winner, -trial.accuracy, -trial.margin))
 
     def _report(self, trial: Trial) -> None:
