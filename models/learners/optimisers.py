@@ -106,7 +106,7 @@ class ScaledConjugateGradient(Optimiser):
     def __init__(self, objective: Objective, start: Array) -> None:
         super().__init__(objective, start)
         self.direction = -self.gradient
-        self.damping = np.full(len(start), 1e-3, start.dtype)
+        self.damping = np.full(len(start), 1e-6, start.dtype)
         self.iteration = 0
 
     def step(self) -> None:

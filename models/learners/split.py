@@ -96,7 +96,7 @@ class SplitClassifier(Learner):
         return self.split_ if self.split_ and self.kept_ else among(everything)
 
     def _copy(self, members: Array | None) -> Learner:
-        """A learner for these classes or, given None, for the router, to which classes' codes do not apply."""
+        """A learner for these classes or, given None, for the router, which has no use for their codes."""
         learner = cast(Learner, clone(self.estimator))
         if (codes := learner.get_params().get("codes")) is not None:
             learner.set_params(codes=None if members is None else np.asarray(codes)[members])
