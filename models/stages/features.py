@@ -23,6 +23,10 @@ class Bands:
     def size(self) -> int:
         return len(self.curve)
 
+    @classmethod
+    def join(cls, parts: "list[Bands]") -> "Bands":
+        return cls(*np.hstack([[part.curve, part.first, part.width] for part in parts]))
+
     def take(self, chosen: Array) -> "Bands":
         return Bands(self.curve[chosen], self.first[chosen], self.width[chosen])
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-MEMORY = 16  # records; a power of two, so that a node divides by shifting
+MEMORY = 32  # records; a power of two, so that a node divides by shifting
 
 
 @dataclass

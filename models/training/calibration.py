@@ -125,16 +125,17 @@ def least_healthy(belief: Array) -> float:
 def trend_limit(blocks: list[Array]) -> float | None:
     """From blocks of consecutive held-out healthy departures, each scaled so that the gate's limit is 1.
 
-    Chance alone stays under the gate's limit times the share of the variance that averaging leaves. Where a
-    block's mean lies further out than chance explains, the structure drifts, and three times that drift is
-    allowed on top.
+    Chance alone stays under the gate's limit times the share of the variance that averaging leaves. That
+    holds only for independent records: if the healthy structure already wanders, there is no trend test.
     """
     records = sum(map(len, blocks))
     if records < _TREND_RECORDS:
         return None
-    drift = max(np.square(block.mean(axis=0)).sum() - 1 / len(block) - 1 / records for block in blocks)
-    limit = _TREND_MARGIN * (1 / (2 * MEMORY - 1) + 1 / records) + 3**2 * max(drift, 0)
-    return float(limit) if limit < 1 else None
+    scatter = np.mean(np.square(np.vstack(blocks)).sum(axis=1))
+    offsets = [np.square(block.mean(axis=0)).sum() / (1 / len(block) + 1.25 / records) for block in blocks]
+    if np.mean(offsets) > scatter:
+        return None
+    return _TREND_MARGIN * (1 / (2 * MEMORY - 1) + 1 / records)
 
 
 def alarm_delay(passed: Array, false_alarms: float) -> int:

@@ -129,9 +129,7 @@ def _thinned(curves: Array, lines: Lines, records: int, widths: list[int]) -> Ba
             break
         parts.append(part)
         room -= part.size
-    return Bands(
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("curve", "first", "width"))
-    )
+    return Bands.join(parts)
 
 
 def _on_each(curves: Array, firsts: Array, width: int) -> Bands:

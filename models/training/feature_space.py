@@ -72,16 +72,16 @@ class FeatureSpace:
         bands, values = self._keep("orders", (key, count), 200, lambda: self._order(recipe, rows, count))
         bands, values = bands.take(np.arange(min(recipe.size, bands.size))), values[:, : recipe.size]
         stages: list[BandLevels | NoveltyBands] = []
-        level_bands, probes = bands, None
+        levels, probes = bands, None
         if recipe.family == "novelty":
             healthy = self.corpus.healthy_among(rows)
             stages.append(candidates.fit_novelty(bands, curves, healthy, self._logarithmic))
-            level_bands = bands.take(np.arange(0))
+            levels = bands.take(np.arange(0))
         if recipe.coverage:
-            level_bands, extra, probes = self._cover(recipe, rows, bands, level_bands)
-            values = np.hstack([values, extra])
-        if level_bands.size:
-            stages.append(candidates.fit_levels(level_bands, curves, self.known))
+            extra, extra_values, probes = self._cover(recipe, rows, bands, levels, values[:, : levels.size])
+            levels, values = Bands.join([levels, extra]), np.hstack([values, extra_values])
+        if levels.size:
+            stages.append(candidates.fit_levels(levels, curves, self.known))
         return self._finish(values, np.arange(bands.size), bands=tuple(stages), probes=probes)
 
     def _order(self, recipe: Recipe, rows: Array, count: int) -> tuple[Bands, Array]:
@@ -116,26 +116,33 @@ class FeatureSpace:
             chosen = pool[selector.fit(x[:, pool], classes).chosen_]
         return bands.take(chosen), values[:, chosen]
 
-    def _cover(self, recipe: Recipe, rows: Array, read: Bands, levels: Bands) -> tuple[Bands, Array, Array]:
-        """Add bands through which the gate would notice changes that no recorded state shows."""
-        bank = self._bank(recipe)
-        pool, sensors = bank.levels.bands, self._sensors(bank.levels.bands, recipe.segment)
-        allowed = (sensors != recipe.without).all(axis=1)
+    def _cover(
+        self, recipe: Recipe, rows: Array, read: Bands, given: Bands, given_values: Array
+    ) -> tuple[Bands, Array, Array]:
+        """Further bands through which the gate would notice changes that no recorded state shows."""
+        # Powers follow the excitation, which hides small changes; transmissibilities do not.
+        widen = recipe.family == "power" and self.options.family is None
+        bank = self._bank(replace(recipe, family="mixed") if widen else recipe)
+        pool = Bands.join([given, bank.levels.bands])
+        values = np.hstack([given_values, bank.values])
+        probes = np.hstack([self._probes(given, recipe.segment), bank.probes]) if given.size else bank.probes
+        sensors = self._sensors(pool, recipe.segment)
+        allowed = (sensors != recipe.without).all(axis=1) & ~np.isin(_codes(pool), _codes(given))
         if read.size:
             allowed &= np.isin(sensors, self._sensors(read, recipe.segment)).all(axis=1)
-        given = [
-            np.flatnonzero((pool.curve == curve) & (pool.first == first) & (pool.width == width))[0]
-            for curve, first, width in zip(levels.curve, levels.first, levels.width, strict=True)
-        ]
-        healthy = self.corpus.healthy_among(rows)
-        basis = rows if read.size else healthy
-        classes = np.unique(self.corpus.classes[basis], return_inverse=True)[1]
-        residuals = class_contrasts(self._compensated(bank.values, basis), classes)[0]
-        visible = bank.probes[np.abs(bank.probes[:, allowed]).max(axis=1) > 1e-4]
+        residuals = class_contrasts(self._compensated(values, rows), self.corpus.classes[rows])[0]
+        visible = probes[np.abs(probes[:, allowed]).max(axis=1, initial=0) > 1e-4]
         limits = {"allowed": allowed, "sensors": sensors, "most_sensors": 0 if read.size else recipe.sensors}
-        extra = greedy_order(residuals, visible, recipe.coverage, chosen=given, **limits)
-        both = np.concatenate([given, extra]).astype(int)
-        return pool.take(both), bank.values[:, extra], visible[:, both]
+        extra = greedy_order(residuals, visible, recipe.coverage, chosen=np.arange(given.size), **limits)
+        return pool.take(extra), values[:, extra], visible[:, [*range(given.size), *extra]]
+
+    def _probes(self, bands: Bands, segment: int) -> Array:
+        curves, spectra = self._curves(segment), self.corpus.plan.spectra[segment]
+        healthy = self.corpus.healthy_among(self.known)
+        typical = self._keep("typical", segment, 9, lambda: np.median(curves[healthy[:200]], axis=0))
+        levels = candidates.fit_levels(bands, curves, self.known)
+        frequency = spectra.frequency(self.corpus.plan.inputs)
+        return candidates.probes(levels, spectra, typical, frequency, self._lines(segment))
 
     def _table(self, recipe: Recipe, rows: Array) -> FeatureSet:
         assert self.corpus.values is not None
@@ -168,12 +175,7 @@ class FeatureSpace:
             curves, lines = self._curves(recipe.segment), self._lines(recipe.segment)
             bands = candidates.level_bands(self._curve_numbers(recipe), lines, len(curves))
             levels = candidates.fit_levels(bands, curves, self.known)
-            spectra = self.corpus.plan.spectra[recipe.segment]
-            typical = np.median(curves[self.corpus.healthy_among(self.known)[:200]], axis=0)
-            probes = candidates.probes(
-                levels, spectra, typical, spectra.frequency(self.corpus.plan.inputs), lines
-            )
-            return _Bank(levels, candidates.levels_of(levels, curves), probes)
+            return _Bank(levels, candidates.levels_of(levels, curves), self._probes(bands, recipe.segment))
 
         return self._keep(
             "banks", (self._curve_numbers(recipe).tobytes(), recipe.segment), _BANKS_KEPT, build
@@ -239,6 +241,11 @@ class FeatureSpace:
                 del kept[next(iter(kept))]
             kept[key] = build()
         return kept[key]
+
+
+def _codes(bands: Bands) -> Array:
+    """One number for each distinct band."""
+    return (bands.curve << 48) + (bands.first << 24) + bands.width
 
 
 def families(corpus: Corpus, options: Options) -> list[Family]:

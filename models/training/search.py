@@ -165,7 +165,7 @@ class Search:
             return Recipe(family, segment, 0, "none", coverage=size, sensors=sensors)
         banded = family in BANDED
         selector = self.options.selector or "greedy"
-        return Recipe(family, segment, size, "lda", selector, max(16, size // 2) * banded, sensors=sensors)
+        return Recipe(family, segment, size, "lda", selector, max(24, size // 2) * banded, sensors=sensors)
 
     def _affordable(self, recipe: Recipe) -> Recipe | None:
         """The recipe, with a plainer gate if that is what it takes to fit."""
