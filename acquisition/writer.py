@@ -1,8 +1,11 @@
 """Adding records to a data set. Each file is written once under a temporary name, then renamed."""
 
+import io
 import json
 import secrets
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from types import TracebackType
@@ -12,9 +15,37 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from ..common.errors import EdgeshmError
 from ..common.files import StrPath, publish, temporary_name
 from .dataset import BATCH_BYTES, FORMAT, FORMAT_VERSION, record_files
 from .record import Layout, Record, Tags
+
+_ABANDONED_SECONDS = 7 * 24 * 3600  # no writer stages a file for this long
+
+
+class _DiskFile(io.FileIO):
+    """Keeps a failed write to itself, because HDF5 cannot close a file cleanly after one."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any, /) -> int:
+        rest = whole = memoryview(data).cast("B")
+        with self._failure_kept():
+            while len(rest) and not self.failure:
+                rest = rest[super().write(rest) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        with self._failure_kept():
+            super().truncate(size)
+        return size or 0
+
+    @contextmanager
+    def _failure_kept(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.failure = error
 
 
 class DataWriter:
@@ -23,8 +54,14 @@ class DataWriter:
     As a context manager it commits when the block finishes and discards what is staged when it fails.
     """
 
-    def __init__(self, path: StrPath) -> None:
-        self.path = Path(path)
+    def __init__(self, path: StrPath, job: str = "") -> None:
+        """A `job` names work that is taken up again after a kill: its half-written files are cleared."""
+        self.path, self._job = Path(path), job or "records"
+        for leftover in self.path.glob(".*.partial"):
+            with suppress(FileNotFoundError):  # another writer has just finished it
+                ours = bool(job) and leftover.name.startswith(f".{job}.")
+                if ours or time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
+                    leftover.unlink()
         self._next_number = 1 + max((int(file.name[:8]) for file in record_files(self.path)), default=0)
         self._waiting: list[Record] = []
         self._staged: list[Path] = []
@@ -38,7 +75,7 @@ class DataWriter:
         """Add one record too long for memory, from consecutive blocks of channels x samples."""
         self._stage_waiting()
         channels = len(layout.channels)
-        with self._new_file(layout, [tags]) as stored:
+        with self._new_file(layout, [tags]) as (stored, disk):
             values = stored.create_dataset(
                 "values",
                 (1, channels, 0),
@@ -50,6 +87,8 @@ class DataWriter:
                 filled = values.shape[2]
                 values.resize(filled + block.shape[1], axis=2)
                 values[0, :, filled:] = block
+                if disk.failure:
+                    break
 
     def commit(self) -> list[Path]:
         """Put everything staged safely on the disk. Returns the new files."""
@@ -58,10 +97,18 @@ class DataWriter:
         while self._staged:
             # The random part keeps two writers in one folder apart.
             files.append(self.path / f"{self._next_number:08d}-{secrets.token_hex(4)}.h5")
-            publish(self._staged[0], files[-1])
+            try:
+                publish(self._staged[0], files[-1])
+            except OSError as error:
+                raise self._unwritable(error) from error
             self._staged.pop(0)
             self._next_number += 1
         return files
+
+    def withdraw(self, file: Path) -> None:
+        """Take a file out of the data set. It is kept, in the sub-folder `withdrawn`."""
+        (self.path / "withdrawn").mkdir(exist_ok=True)
+        file.replace(self.path / "withdrawn" / file.name)
 
     def discard(self) -> None:
         for temporary in self._staged:
@@ -91,16 +138,38 @@ class DataWriter:
     def _stage_waiting(self) -> None:
         records, self._waiting = self._waiting, []
         if records:
-            with self._new_file(records[0].layout, [record.tags for record in records]) as stored:
+            with self._new_file(records[0].layout, [record.tags for record in records]) as (stored, _):
                 stored["values"] = np.stack([record.values for record in records])
 
-    def _new_file(self, layout: Layout, tags: list[Tags]) -> h5py.File:
-        self.path.mkdir(parents=True, exist_ok=True)
-        self._staged.append(temporary_name(self.path / "records"))
-        stored = h5py.File(self._staged[-1], "w")
-        stored.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
-        stored["description"] = json.dumps({"layout": asdict(layout), "records": [asdict(t) for t in tags]})
-        return stored
+    @contextmanager
+    def _new_file(self, layout: Layout, tags: list[Tags]) -> Iterator[tuple[h5py.File, _DiskFile]]:
+        """The file is staged only if it is finished."""
+        temporary = temporary_name(self.path / self._job)
+        description = json.dumps({"layout": asdict(layout), "records": [asdict(each) for each in tags]})
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            disk = _DiskFile(temporary, "x+")
+        except OSError as error:
+            raise self._unwritable(error) from error
+        try:
+            with disk, h5py.File(disk, "w") as stored:
+                stored.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
+                stored["description"] = description
+                yield stored, disk
+            if disk.failure:
+                raise disk.failure
+        except BaseException:
+            temporary.unlink(missing_ok=True)
+            if disk.failure:
+                raise self._unwritable(disk.failure) from disk.failure
+            raise
+        self._staged.append(temporary)
+
+    def _unwritable(self, error: OSError) -> EdgeshmError:
+        return EdgeshmError(
+            f"{self.path}: cannot be written ({error.strerror}). What was saved before is whole. "
+            "Make room or choose another folder, and run the command again."
+        )
 
 
 def write_records(path: StrPath, records: Iterable[Record]) -> None:

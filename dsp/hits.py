@@ -17,6 +17,7 @@ _ECHO = 0.05  # of the peak: such a second hit ripples the force spectrum by 0.4
 _REBOUND = 0.15  # of the peak: a rise within the pulse that is a second contact, not the tip's own shape
 _ROLL_OFF = 0.1  # -20 dB: where a hit's useful band ends
 _PULSE_EDGE = 0.02
+_BLUNT = 0.52  # width at 90% of the peak over width at 50%; a half-sine has 0.43
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def check_hit(
     start, end = _lobe(pulse > _PULSE_EDGE * peak, top)
     bandwidth = _bandwidth(pulse[max(0, start - 8) : end + 8], rate)
     reason = ""
-    if is_overloaded(samples, full_scale):
+    if is_overloaded(samples, full_scale) or _is_blunt(pulse[start:end]):
         reason = "overload: the force is clipped; hit more gently"
     elif max(pulse[0], pulse[-1]) > max(0.25 * peak, 6 * noise):
         reason = "cut-off hit: the pulse runs past the edge of the record"
@@ -80,6 +81,13 @@ def _lobe(inside: Array, index: int) -> tuple[int, int]:
     outside = np.concatenate([[-1], np.flatnonzero(~inside), [len(inside)]])
     after = np.searchsorted(outside, index)
     return int(outside[after - 1]) + 1, int(outside[after])
+
+
+def _is_blunt(pulse: Array) -> bool:
+    """A top too noisy to look flat sample by sample still shows in the pulse's outline."""
+    smooth = np.convolve(pulse, [0.25, 0.5, 0.25])
+    near_top, half_way = (np.count_nonzero(smooth > share * smooth.max()) for share in (0.9, 0.5))
+    return half_way >= 8 and near_top >= _BLUNT * half_way + 0.75
 
 
 def _second_hit(pulse: Array, top: int, start: int, end: int, noise: float) -> int | None:

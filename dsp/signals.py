@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..common.errors import InputError
+from .windows import window
 
 Array = NDArray[Any]
 
 DIED_AWAY = 0.01  # of its first level: a response cut off below this has peaks right to about 1%
+_STRETCHES = 8
+_NOISE_PEAKS = 20  # times the median power: one line of noise in a million is louder
 
 
 def band_noise(length: int, rate: float, band: tuple[float, float], rng: np.random.Generator) -> Array:
@@ -56,19 +59,20 @@ def force_window(length: int, rate: float, seconds: float) -> Array:
 
 
 def ringing_left(responses: Array, start: int) -> float:
-    """The largest share of its loudest level that any of channels x samples still has at its end.
+    """The largest share of its loudest level that any mode of channels x samples still has at their end.
 
-    The samples before `start`, where the excitation begins, show the noise, which does not count.
+    The excitation begins at `start`. Lines are judged one by one, since the slowest mode may be a quiet one.
     """
-    step = max(1, (responses.shape[1] - start) // 16)
-    whole = (responses.shape[1] - start) // step * step
-    power = responses[:, -whole:].reshape(len(responses), -1, step).var(axis=2)
-    noise = 0.0
-    if start > 1:
-        # Two standard errors to spare, since both levels come from few samples.
-        noise = responses[:, :start].var(axis=1) * (1 + 2 * math.sqrt(2 / start + 2 / step))
-    loudest = np.maximum(power.max(axis=1), np.finfo(power.dtype).tiny)
-    return math.sqrt(max(0.0, ((power[:, -1] - noise) / loudest).max()))
+    step = (responses.shape[1] - start) // _STRETCHES
+    if step < 4:
+        return 0.0
+    stretches = responses[:, start : start + _STRETCHES * step].reshape(len(responses), _STRETCHES, step)
+    stretches = (stretches - stretches.mean(axis=2, keepdims=True)) * window("hann", step)
+    power = np.abs(np.fft.rfft(stretches)[..., 2:]) ** 2
+    loudest, last = power.max(axis=1), power[:, -1]
+    above_noise = last - _NOISE_PEAKS * np.median(last, axis=1, keepdims=True)
+    matters = loudest > 1e-3 * loudest.max(axis=1, keepdims=True)
+    return math.sqrt((above_noise[matters] / loudest[matters]).max(initial=0))
 
 
 def needed_decay(responses: Array, rate: float, start: int) -> float:

@@ -15,7 +15,7 @@ _GAPS = {
 }
 _UNPLUGGED = "the device is no longer connected. Check its cable and its power"
 _CAUSES = {
-    Code.PAL_RESOURCE_RESERVED: "another task holds the device. Close the program that uses it, such as NI MAX",
+    Code.PAL_RESOURCE_RESERVED: "another task holds the device. Close the program that has it, often NI MAX",
     Code.INVALID_DEVICE_ID: "no such device. `edgeshm devices` lists those that are connected",
     Code.PHYSICAL_CHAN_DOES_NOT_EXIST: "no such channel. `edgeshm devices` lists them",
     Code.CHAN_ALREADY_IN_TASK: "two channels of the rig file have this input",

@@ -85,8 +85,8 @@ def filter_delays(task: Task, rig: Rig, rate: float) -> Array:
             delays[row] = channel.ai_filter_delay * rate
         except DaqError as error:
             raise DeviceError(
-                f"The rig mixes module types, and the driver does not know the {products[row]}'s input delay, "
-                "so phases would be wrong. Copy it from the data sheet into the rig file, under [ni.delays]: "
+                f"The rig mixes module types, and the driver does not give the {products[row]}'s delay, "
+                "so phases would be wrong. Copy the data sheet's input delay to [ni.delays] in the rig file: "
                 f'"{products[row]}" = {{ samples = ..., seconds = ... }} (both 0 if it has none).'
             ) from error
     return np.where(np.isin(np.arange(len(delays)), fast), delays, delays[fast].max())

@@ -65,7 +65,7 @@ class TextLines:
             start = end + 1
 
     def _samples(self, rows: Array) -> Iterator[Array | GapError]:
-        """A line counts once the next has followed it: bytes lost across lines can leave a well-formed one."""
+        """A line counts only once the next follows: a loss across lines can leave a well-formed one."""
         rows = np.vstack([self._held, rows])
         self._held, start = rows[-1:], 0
         if self.has_counter:

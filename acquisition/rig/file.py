@@ -13,6 +13,14 @@ from ...common.limits import check_limit
 from .settings import Rig
 
 _MAX_BYTES = 16 * 2**20
+_REQUIRED = {
+    "device": '"simulated", "ni" or "serial"',
+    "shaker.band": "[lowest, highest] in Hz",
+    "shaker.volts": "the rms level of the output",
+    "shaker.limit": "the most volts that the amplifier may ever get",
+    "hammer.points": 'a list of the points to hit, such as ["1", "2"]',
+    "hammer.band": "the highest frequency, in Hz, that a hit must reach",
+}
 _SHAPES = {
     "model_type": "should be a table of keys",
     "list_type": "should be a list in [ ], or tables under [[double brackets]]",
@@ -55,7 +63,6 @@ def _explained(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}".removeprefix(": ")
     if fault["type"] == "missing":
-        choices = '; it is "simulated", "ni" or "serial"' if key == "device" else ""
-        return f"{key} is missing{choices}"
+        return f"{key} is missing" + (f"; it is {_REQUIRED[key]}" if key in _REQUIRED else "")
     wanted = _SHAPES.get(fault["type"]) or fault["msg"].removeprefix("Input ").split(", unable")[0]
     return f"{key} = {fault['input']!r:.60}: {wanted}"

@@ -1,7 +1,18 @@
 """How a test tells whoever is watching what goes on."""
 
+from dataclasses import dataclass
+
 from ..devices.base import Array
 from ..record import Layout, Record
+
+
+@dataclass(frozen=True, eq=False)
+class Coherence:
+    """Inside the band that the test excites. NaN after a single average."""
+
+    frequency: Array
+    values: Array  # responses x lines
+    names: list[str]
 
 
 class Observer:
@@ -19,8 +30,8 @@ class Observer:
     def progress(self, done: int, total: int) -> None:
         """The count of records that are safely on the disk."""
 
-    def saved(self, record: Record, frequency: Array | None, coherence: Array | None) -> None:
-        """With a force channel, `coherence` is responses x lines, of the averages so far at this point."""
+    def saved(self, record: Record, coherence: Coherence | None) -> None:
+        """With a force channel, `coherence` is that of the averages so far at this point."""
 
     def wants_redo(self) -> bool:
         """Asked while the hammer is awaited. True withdraws the last hit."""

@@ -27,7 +27,7 @@ class RejectedError(EdgeshmError):
 class Recorder:
     def __init__(self, rig: Rig, device: Device, tags: Tags, observer: Observer) -> None:
         """Each unbroken stretch of the stream gets its own source, which begins with that of `tags`."""
-        self.device, self.observer, self._tags = device, observer, tags
+        self.device, self.observer, self.tags = device, observer, tags
         self.length = rig.samples or round(rig.seconds * device.rate)
         if self.length < 16:
             raise InputError(
@@ -44,7 +44,7 @@ class Recorder:
     def restart(self) -> None:
         """What is read next does not join on to what was read before."""
         self._ahead = np.empty((len(self.device.channels), 0))
-        self._source, self._position = f"{self._tags.source}/{secrets.token_hex(4)}", 0
+        self._stretch, self._position = secrets.token_hex(4), 0
         self._began: float | None = None
 
     def cue(self, hammer_point: str | None = None) -> None:
@@ -87,11 +87,11 @@ class Recorder:
         }
         offset = self._position - self.length
         tags = replace(
-            self._tags,
+            self.tags,
             time=(self._began or 0.0) + offset / self.device.rate,
-            source=self._source,
+            source=f"{self.tags.source}/{self._stretch}",
             offset=offset,
-            conditions={**self._tags.conditions, **measured},
+            conditions={**self.tags.conditions, **measured},
         )
         return Record(values[self._fast] if self._slow else values, layout, tags)
 
@@ -100,8 +100,7 @@ def reject_overload(record: Record) -> Record:
     clipped = [
         channel.name
         for channel, samples in zip(record.layout.channels, record.values, strict=True)
-        # The drive is clipped on purpose, at the shaker's limit.
-        if channel.role != "drive" and is_overloaded(samples, channel.full_scale)
+        if is_overloaded(samples, channel.full_scale)
     ]
     if clipped:
         raise RejectedError(f"overload on {', '.join(clipped)}; lower the level", record)

@@ -95,7 +95,7 @@ class Shaker(Table):
     def _fits(self) -> Self:
         if self.band[0] >= self.band[1] or (self.signal == "log-sweep" and not self.band[0]):
             raise ValueError("band must be [lowest, highest] in Hz, and above 0 for a log-sweep")
-        crest = 2**0.5 if "sweep" in self.signal else 3
+        crest = 2**0.5 if "sweep" in self.signal else 4
         if self.volts * crest > self.limit:
             raise ValueError(
                 f"volts = {self.volts:g} is an rms level, whose peaks would pass limit = {self.limit:g}; "

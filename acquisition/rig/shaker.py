@@ -66,5 +66,6 @@ class ShakerTest:
             unit = signals.sweep(length, rate, shaker.band, logarithmic=shaker.signal == "log-sweep")
         else:
             unit = signals.band_noise(length, rate, shaker.band, self._rng)
-        volts = signals.ramped((shaker.volts * unit).clip(-shaker.limit, shaker.limit), ramp)
+        # Turned down as a whole, because clipping would spread it outside its band.
+        volts = signals.ramped(unit * min(shaker.volts, shaker.limit / np.abs(unit).max()), ramp)
         return np.pad(volts, (quiet, 8)), lead
