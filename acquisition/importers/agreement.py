@@ -33,9 +33,8 @@ class Agreement:
         differences = [_difference(layout, reference, tolerance) for reference in self._references]
         if all(differences):
             ours, theirs, way_out = differences[0] or ("", "", "")
-            raise InputError(
-                f"{where}: {ours}, but {self._owner} {theirs}. {way_out or 'Import it into a data set of its own.'}"
-            )
+            way_out = way_out or "Import it into a data set of its own."
+            raise InputError(f"{where}: {ours}, but {self._owner} {theirs}. {way_out}")
         reference = self._references[differences.index(None)]
         layout = dataclasses.replace(layout, rate=reference.rate, frequency=reference.frequency)
         if layout.names != reference.names and sorted(layout.names) == sorted(reference.names):

@@ -130,8 +130,9 @@ class Clock:
             stated = given or self.rate
             if not stated:
                 raise InputError(
-                    f"{self._table}: the time or first column rises by {self._step:g} a row and has no unit. "
-                    'Give --rate, or name the columns, as in --columns "time (ms),x,y" or "frequency,real,imag".'
+                    f"{self._table}: the time or first column rises by {self._step:g} a row and has no "
+                    'unit. Give --rate, or name the columns: --columns "time (ms),x,y" or '
+                    '"frequency,real,imag".'
                 )
             if self._step == 1:
                 return
@@ -155,7 +156,8 @@ class Clock:
         if not errors.max() < _MAX_STEP_ERROR * self._step:
             usual = float(np.median(steps))
             at = int(np.abs(steps - usual).argmax())
-            cause = f"steps by {steps[at]:.6g} here but usually by {usual:.6g}: a gap or uneven sampling, which leaves no usable signal"
+            cause = f"steps by {steps[at]:.6g} here but usually by {usual:.6g}: a gap or uneven sampling"
+            cause += ", which leaves no usable signal"
         elif wander > self._step * (1 + _MAX_DRIFT * len(seconds)):
             at = int(np.abs(off_line).argmax()) - 1
             cause = f"is uneven: by here it is {wander / self._step:.1f} samples from a steady rate"
@@ -169,6 +171,6 @@ class Clock:
             return wander
         what = "the time" if self._special.keys() & {"time", "date", "ramp"} else "the sample counter"
         raise InputError(
-            f"{self._table.place(block, at + len(block) - len(steps))}: {what} {cause}. Import each even stretch "
-            "with --rows or, if only the stamps are wrong, leave them out with --ignore and give --rate."
+            f"{self._table.place(block, at + len(block) - len(steps))}: {what} {cause}. Import each "
+            "even stretch with --rows or, if only the stamps are wrong, --ignore them and give --rate."
         )

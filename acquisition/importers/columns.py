@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,8 @@ from .options import ImportOptions
 from .table import Block, NoSignalError, Table, about
 
 _CONDITIONS = ("temperature", "humidity")
+_STAMP = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d:\d\d")
+_EARLIEST_SERIAL_DATE = 30000  # Excel and MATLAB count days
 _RAMP_ROWS = 8
 _SLOWEST_SIGNAL_STEP = 0.1  # s: labelled rows further apart than this are features, not samples
 
@@ -33,6 +36,12 @@ class Roles:
 
 def assign_roles(table: Table, options: ImportOptions) -> Roles:
     first = table.peek()
+    if (
+        math.isnan(first.values[0, 0].real)
+        and not meaning(table.columns[0].name)
+        and _STAMP.match(first[:1].text(0)[0])
+    ):
+        table.columns = (Channel("time"), *table.columns[1:])
     with about(table):
         meanings = _meanings(table.columns, options)
     kind, ramp = "time", False
@@ -102,7 +111,9 @@ def _is_labelled_rows(table: Table, first: Block, meanings: Sequence[str], optio
     if "time" not in meanings or len(first) < _RAMP_ROWS:
         return True
     clock = {role: meanings.index(role) for role in ("time", "date") if role in meanings}
-    return not 0 < np.median(np.diff(read_times(table, first, clock).seconds)) < _SLOWEST_SIGNAL_STEP
+    times = read_times(table, first, clock)
+    in_days = not (times.unit_known or times.dated) and times.seconds[0] > _EARLIEST_SERIAL_DATE
+    return in_days or not 0 < np.median(np.diff(times.seconds)) < _SLOWEST_SIGNAL_STEP
 
 
 @functools.lru_cache(maxsize=64)
@@ -153,8 +164,8 @@ def with_unit(channel: Channel, unit: str | None) -> Channel:
         return channel
     if channel.unit and units.to_si(channel.unit) != units.to_si(unit):
         raise InputError(
-            f"channel {channel.name!r} is in {channel.unit!r}, but --unit says {unit!r}. Values are stored as "
-            "they are: drop --unit, or correct the headings with --columns."
+            f"channel {channel.name!r} is in {channel.unit!r}, but --unit says {unit!r}. Values are stored "
+            "as they are: drop --unit, or correct the headings with --columns."
         )
     return dataclasses.replace(channel, unit=channel.unit or unit)
 

@@ -1,6 +1,7 @@
 """What the steps of one import share."""
 
 import itertools
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -33,7 +34,9 @@ def row_names(table: Table, block: Block, column: int, *, required: bool = True)
                 f"{table.place(block, row)}: column {table.columns[column].name!r} is empty. Fill it in."
             )
         exponent_form = value == value and ("e+" in name.lower() or "e-" in name.lower())
-        names[row] = f"{value:.15g}" if exponent_form else from_spreadsheet_text(name)
+        names[row] = (
+            f"{value:.15g}" if exponent_form else unicodedata.normalize("NFC", from_spreadsheet_text(name))
+        )
     return names
 
 

@@ -14,8 +14,10 @@ from .table import NoSignalError, check_width
 
 HEAD_LINES = 1000
 _SAMPLE_LINES = 40
+_SHEET_ERROR = r"#(N/A|[A-Z/0]+[!?]|#+(?![ #A-Za-z]))"
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|[.,]\d+)([eE][-+]?\d+)?")
-_MISSING = re.compile(r"[-+]?(nan|inf|infinity)|#?n/?a|null|none", re.IGNORECASE)
+_MISSING = re.compile(rf"[-+]?(nan|inf|infinity)|n/?a|null|none|{_SHEET_ERROR}", re.IGNORECASE)
+_COMMENT = re.compile(rf"\s*(?!{_SHEET_ERROR})[#%]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMA_NUMBER = re.compile(r"\s*[-+]?\d+(,\d+([eE][-+]?\d+)?)?\s*")
 _INTEGER = re.compile(r"[-+]?\d+")
@@ -92,15 +94,17 @@ def _numeric_share(lines: list[str], separator: str) -> float:
 def _first_data_row(lines: list[str], separator: str, numeric: list[int]) -> int:
     def mostly_numbers(line: str) -> bool:
         cells = [cell for cell in _cells(line, separator) if cell]
+        if _COMMENT.match(line) or (not _is_value(cells, 0) and _counts_columns(cells[1:])):  # time,1,2
+            return False
         return 2 * sum(_is_value([cell], 0) for cell in cells) > len(cells)
 
     def complete(line: str) -> bool:
         cells = _cells(line, separator)
-        return not line.lstrip().startswith(("#", "%")) and all(_is_value(cells, c) for c in numeric)
+        return not _COMMENT.match(line) and all(_is_value(cells, c) for c in numeric)
 
     first = next((n for n, line in enumerate(lines) if complete(line)), len(lines) - 1)
     # A damaged first row is data to report, not a title to skip.
-    while first and mostly_numbers(lines[first - 1]) and not lines[first - 1].startswith(("#", "%")):
+    while first and mostly_numbers(lines[first - 1]):
         first -= 1
     if first == 0 and len(lines) > 1 and _counts_columns(_cells(lines[0], separator)):
         following = [cell for line in lines[1:5] for cell in _cells(line, separator)]
@@ -127,7 +131,7 @@ def _is_one_column(
     if any(re.search(r"-0,|,0\d", line) for line in sample):
         return True
     raise InputError(
-        f"{where}: {sample[0].strip()!r} could be one number or two. Say which with --decimal , or --decimal ."
+        f"{where}: {sample[0].strip()!r} could be one number or two. Give --decimal , or --decimal ."
     )
 
 
@@ -156,7 +160,7 @@ def _columns(
     units: list[str] = []
     if earlier and width <= len(earlier[0]) <= room and len(names) <= room and _are_units(names, earlier[0]):
         names, units = earlier[0], [bare_unit(cell) for cell in names]
-    commented = line.lstrip().startswith(("#", "%"))
+    commented = _COMMENT.match(line)
     is_row = any(_NUMBER.fullmatch(name) and not _INTEGER.fullmatch(name) for name in names)
     if not width <= len(names) <= room or is_row:
         if len(names) < 2 or commented or (options.columns and not is_row):

@@ -14,6 +14,10 @@ def add_features(table: Table, roles: Roles, tags: Tags, to: Destination) -> int
             f"{table}: is read as a table of features, which --record-length cannot cut. "
             "If its rows are samples, give --rate."
         )
+    if not (to.options.features or to.options.labels_from):
+        to.notes.add(
+            "features", f"{table}: each row is taken as one record of features. For samples, give --rate."
+        )
     layout, order = to.agreement.settle(Layout("features", roles.channels), table)
     signals = roles.signals if order is None else [roles.signals[row] for row in order]
 
@@ -44,8 +48,8 @@ def add_features(table: Table, roles: Roles, tags: Tags, to: Destination) -> int
         spare = len(to.row_labels) - tags.offset - count
         if spare < 0 or (spare and to.options.rows[1] is None):
             raise InputError(
-                f"{table}: has {tags.offset + count} rows, but {to.options.labels_from} has {len(to.row_labels)} "
-                "labels. Give one label for each row."
+                f"{table}: has {tags.offset + count} rows, but {to.options.labels_from} has "
+                f"{len(to.row_labels)} labels. Give one label for each row."
             )
     return count
 

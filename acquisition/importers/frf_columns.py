@@ -49,8 +49,8 @@ def pair_columns(table: Table, roles: Roles) -> list[tuple[Channel, dict[str, in
     if found[""] or not found[first] or len(found[first]) != len(found[second]):
         names = ", ".join(table.columns[column].name or "no name" for column in roles.signals[:12])
         raise InputError(
-            f"{table}: has a frequency column, but its other columns ({names}) are not pairs of magnitude and "
-            "phase, or of real and imaginary parts. Name them with --columns, or leave some out with --ignore."
+            f"{table}: has a frequency column, but its other columns ({names}) are not pairs of magnitude "
+            "and phase, or of real and imaginary parts. Name them with --columns, or --ignore some."
         )
     partners = {name: column for column, name in found[second]}
     by_name = len(partners) == len(found[first]) and partners.keys() == {name for _, name in found[first]}

@@ -70,6 +70,6 @@ def _check_axis(table: Table, lines: NDArray[np.int64], frequency: NDArray[np.fl
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
-            f"{table}, {table.row_word} {lines[row]}: the frequency, {frequency[row]:g} Hz, is negative or does not "
-            "rise. Save one measurement a file, from low to high."
+            f"{table}, {table.row_word} {lines[row]}: the frequency, {frequency[row]:g} Hz, is negative or "
+            "does not rise. Save one measurement a file, from low to high."
         )

@@ -46,6 +46,11 @@ def bare_unit(text: str) -> str:
     return "" if unit == "-" else unit
 
 
+def repair_square(text: str) -> str:
+    """Instruments write m/s² in any encoding, in files that are otherwise ASCII."""
+    return text.replace("/s\ufffd", "/s²")
+
+
 def as_spreadsheet_text(text: str) -> str:
     """On one line, and marked as text if a spreadsheet would take it for a formula."""
     line = " ".join(text.splitlines()).strip()

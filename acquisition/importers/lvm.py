@@ -15,6 +15,7 @@ from ...common.errors import InputError
 from ..record import Channel
 from .clock import simplest_rate
 from .dialect import Dialect
+from .headings import repair_square
 from .options import ImportOptions
 from .table import BLOCK_VALUES, Block, NoSignalError, Table, check_width, reading
 from .text import parse
@@ -53,18 +54,24 @@ def _blocks(file: Path, stream: TextIO) -> Iterator[tuple[int, _Segment, Block]]
     separator = "," if "," in opening else "\t"
     header: dict[str, list[str]] = {}
     lines = enumerate(stream, 2)
-    recording, segment, samples = 0, None, 0
+    recording, segment, samples, stray = 0, None, 0, None
     for is_data, group in itertools.groupby(lines, key=lambda item: _is_row(item[1], separator)):
         if not is_data:
-            for _, line in group:
+            for number, line in group:
                 key, *cells = line.rstrip("\n").split(separator)
-                header[key] = cells
+                header[key.strip()] = [repair_square(cell.strip()) for cell in cells]
+                if line.strip():
+                    stray = None if key == "X_Value" else number
                 if key == "X_Value":
                     with reading(file, _FORMAT):
                         previous, segment = segment, _segment(file, header, separator)
                     recording += not (previous and _carries_on(previous, samples, segment))
                     samples = 0
         elif segment is not None:
+            if stray and samples:
+                raise InputError(
+                    f"{file}, line {stray}: is not a row of numbers. Correct or delete the line."
+                )
             while batch := list(itertools.islice(group, BLOCK_VALUES // 16 // len(segment.fields) + 1)):
                 text = "".join(_wanted_cells(line, separator, segment.fields) for _, line in batch)
                 block, _ = parse(text, batch[0][0], segment.dialect, file)
@@ -88,7 +95,7 @@ def _wanted_cells(line: str, separator: str, fields: list[int]) -> str:
 def _segment(file: Path, header: dict[str, list[str]], separator: str) -> _Segment:
     def cell(key: str, position: int) -> str:
         cells = header.get(key, [])
-        return cells[position].strip() if position < len(cells) else ""
+        return cells[position] if position < len(cells) else ""
 
     def number(key: str, position: int) -> float:
         return float(cell(key, position).replace(",", ".") or 0)
@@ -105,12 +112,12 @@ def _segment(file: Path, header: dict[str, list[str]], separator: str) -> _Segme
     if (axis := cell("X_Dimension", used[0])) not in ("Time", ""):
         raise NoSignalError(f"{file}: holds no usable signal: its X axis is {axis}, not time.")
     steps = {number("Delta_X", position) for position in used}
-    if len(steps) > 1:
-        rates = " and ".join(f"{1 / step:g}" for step in sorted(steps))
+    if len(steps - {0.0}) > 1:
+        rates = " and ".join(f"{1 / step:g}" for step in sorted(steps) if step)
         raise InputError(
             f"{file}: its channels have mixed rates ({rates} S/s). Save each rate to its own file."
         )
-    step, timed = steps.pop(), cell("X_Columns", 0) != "No"
+    step, timed = max(steps), cell("X_Columns", 0) != "No"
     if not timed and not step > 0:
         raise ValueError("it has neither a time column nor a Delta_X")
     columns = (Channel("time", "s"),) * timed + tuple(

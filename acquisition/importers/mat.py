@@ -52,7 +52,7 @@ def _table(file: Path, variables: dict[str, Variable], options: ImportOptions) -
     series = {name: variable for name, variable in variables.items() if max(_shape(variable)) > 1}
     if not any(isinstance(variable, Array) for variable in series.values()):
         raise NoSignalError(
-            f"{file}: holds no usable signal: it has no arrays of numbers. Save a MATLAB table with writetable."
+            f"{file}: holds no usable signal: it has no arrays of numbers. Save a table with writetable."
         )
     chosen = {name: series[name] for name in chosen_parts(file, list(series), options.parts)}
     length = _length(file, chosen, options)
@@ -65,10 +65,9 @@ def _table(file: Path, variables: dict[str, Variable], options: ImportOptions) -
     if not arrays:
         raise NoSignalError(f"{file}: holds no usable signal in {', '.join(chosen)}.")
     # A lone matrix has no names to give, so that files which call it differently still agree.
-    lone = sum(not _describes(name) for name in names) == 1
-    table = array_table(
-        file, arrays, ["" if lone and not _describes(name) else _last(name) for name in names]
-    )
+    signals = [name for name in names if not _describes(name)]
+    lone = signals if len(signals) == 1 and (len(names) == 1 or min(_shape(series[signals[0]])) > 1) else []
+    table = array_table(file, arrays, ["" if name in lone else _last(name) for name in names])
     if any(isinstance(series[name], list) for name in names):
         table.blocks = _with_text(table.blocks, [series[name] for name in names], arrays)
 

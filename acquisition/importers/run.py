@@ -45,6 +45,7 @@ _READERS = {
     ".xlsx": "xlsx",
 }
 _ADD = {"time": add_recordings, "frf": add_frfs, "features": add_features}
+_SMALL_FILE_BYTES = 2**20
 _PROGRESS_SECONDS = 5.0
 
 
@@ -86,14 +87,14 @@ def _add_sources(sources: list[Source], ledger: Ledger, to: Destination) -> Impo
     reported = time.monotonic()
     for source in sources:
         label = source.label if options.label is None else options.label
-        digest = _digest(source.file, options)
+        digest, content = _digest(source.file, options)
         if ledger.holds(digest, label, source):
             to.notes.add("held", f"{source.file}: skipped, as the data set already holds it.")
             already_there += 1
             continue
         name, added = ledger.new_name(source.name), 0
         try:
-            for table in _tables(source.file, text, options):
+            for table in _tables(source.file, text, options, content):
                 tags = Tags(
                     label=table.label or label if options.label is None else label,
                     source=f"{name}::{table.part}" if table.part else name,
@@ -120,10 +121,12 @@ def _add_sources(sources: list[Source], ledger: Ledger, to: Destination) -> Impo
     return Imported(records, files, already_there)
 
 
-def _tables(file: Path, text: TextReader, options: ImportOptions) -> Iterator[Table]:
+def _tables(
+    file: Path, text: TextReader, options: ImportOptions, content: bytes | None = None
+) -> Iterator[Table]:
     reader = _READERS.get(file.suffix.lower(), "text")
     if reader == "text":
-        tables = text.read(file)
+        tables = text.read(file, content)
     else:
         tables = importlib.import_module(f".{reader}", __package__).read(file, options)
     for table in tables:
@@ -152,7 +155,7 @@ def _row_labels(options: ImportOptions) -> list[str] | None:
 def _rename(table: Table, options: ImportOptions) -> None:
     if len(options.columns) != len(table.columns):
         raise InputError(
-            f"{table}: has {len(table.columns)} columns, but --columns names {len(options.columns)}. Name them all."
+            f"{table}: has {len(table.columns)} columns, but --columns names {len(options.columns)}."
         )
     table.columns = tuple(
         dataclasses.replace(old, name=new.name, unit=new.unit or old.unit)
@@ -160,14 +163,13 @@ def _rename(table: Table, options: ImportOptions) -> None:
     )
 
 
-def _digest(file: Path, options: ImportOptions) -> str:
-    """Of the content, and of the choice of it if only a part is taken."""
-    digest = hashlib.sha256()
+def _digest(file: Path, options: ImportOptions) -> tuple[str, bytes | None]:
+    """Of the content, and of the choice of it if only a part is taken. A small file's content comes too."""
     with file.open("rb", buffering=0) as stream:
         size = os.fstat(stream.fileno()).st_size
         check_limit(file, "bytes", size, MAX_FILE_BYTES, "Split the file.")
-        while chunk := stream.read(min(size, 2**20)):
-            digest.update(chunk)
+        content = stream.readall() if size < _SMALL_FILE_BYTES else None
+        digest = hashlib.file_digest(stream, "sha256") if content is None else hashlib.sha256(content)
     if options.parts or options.rows != (0, None):
         digest.update(repr((list(options.parts), tuple(options.rows))).encode())
-    return digest.hexdigest()[:32]
+    return digest.hexdigest()[:32], content

@@ -30,7 +30,7 @@ def _halves(value: float) -> tuple[float, float]:
 
 @njit(cache=True)
 def _scaled(digits: np.uint64, power: int) -> float:
-    """digits * 10**power, worked in twice the precision (Dekker's product) so that it rounds as float() does."""
+    """digits * 10**power, in twice the precision (Dekker's product), to round as float() does."""
     if abs(power) > _MAX_POWER:
         return float(digits) * 10.0 ** float(power)
     high = float(digits)
@@ -51,7 +51,7 @@ def scan(
     values: NDArray[np.float64],
     lines: NDArray[np.int64],
 ) -> tuple[int, int, int]:
-    """Fill `values` and `lines` from text that ends in a newline. A space as separator means any run of blanks.
+    """Fill `values` and `lines` from text that ends in a newline. A space stands for any run of blanks.
 
     Returns the rows filled, the line reached and, if that line is ragged and ended the scan, its cell count.
     """

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,9 +28,7 @@ def find_sources(paths: Sequence[Path], suffixes: Collection[str], notes: Notes)
             raise InputError(f"{path}: no such file or folder.")
         real = path.resolve()
         if path.is_dir():
-            found = list(
-                _walk(path, real, (path.name.strip(".") and path.name) or real.name, suffixes, notes)
-            )
+            found = list(_walk(path, real, path.name if path.name.strip(".") else real.name, suffixes, notes))
         else:
             found = [(str(real), Source(path, path.name, "", False))]
         if not found:
@@ -44,7 +43,9 @@ def _walk(
 ) -> Iterator[tuple[str, Source]]:
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: _natural(entry.name))
-    label = name.rpartition("/")[2]
+    label = unicodedata.normalize(
+        "NFC", name.rpartition("/")[2]
+    )  # macOS stores accents apart, keyboards do not
     for entry in entries:
         if entry.name.startswith((".", "~$", "__MACOSX")):
             continue

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
@@ -23,9 +22,9 @@ class TextReader:
         self._options = options
         self._dialect: Dialect | None = None
 
-    def read(self, file: Path) -> Iterator[Table]:
-        with file.open(encoding=self._options.encoding) as stream:
-            yield self.table(file, self._chunks(file, stream))
+    def read(self, file: Path, content: bytes | None = None) -> Iterator[Table]:
+        """`content` is the whole file, if it has been read already."""
+        yield self.table(file, self._chunks(file, content))
 
     def table(self, file: Path, chunks: Iterator[str], part: str = "") -> Table:
         """From pieces of text that each end with a newline."""
@@ -49,29 +48,33 @@ class TextReader:
         alike = len(block) and not np.isnan(block.values).any()
         return (block, line) if alike and (self._dialect.preamble or not _may_count(block)) else None
 
-    def _chunks(self, file: Path, stream: TextIO) -> Iterator[str]:
+    def _chunks(self, file: Path, content: bytes | None) -> Iterator[str]:
+        encoding = self._options.encoding
         try:
-            # A small first read keeps small files from paying for a large buffer.
-            chunk = stream.read(2**15)
-            while chunk:
-                if len(chunk) >= 2**15:
-                    chunk += stream.read(_BLOCK_CHARACTERS)
-                    rest = stream.readline(_BLOCK_CHARACTERS)
-                    if len(rest) == _BLOCK_CHARACTERS:
-                        raise InputError(
-                            f"{file}: has a line past the limit of {_BLOCK_CHARACTERS:,} characters. "
-                            "Save one column a channel and one row a sample."
-                        )
-                    chunk += rest
+            for chunk in _whole_lines(file, encoding) if content is None else [content.decode(encoding)]:
                 if "\0" in chunk:
                     raise UnicodeError
+                if "\r" in chunk:
+                    chunk = chunk.replace("\r\n", "\n").replace("\r", "\n")
+                chunk = chunk.replace("\N{MINUS SIGN}", "-")
                 yield chunk if chunk.endswith("\n") else chunk + "\n"
-                chunk = stream.read(2**15)
         except UnicodeError:
             raise InputError(
                 f"{file}: is not {self._options.encoding.removesuffix('-sig')} text. Give its encoding, "
                 "such as --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
             ) from None
+
+
+def _whole_lines(file: Path, encoding: str) -> Iterator[str]:
+    with file.open(encoding=encoding) as stream:
+        while chunk := stream.read(_BLOCK_CHARACTERS):
+            rest = stream.readline(_BLOCK_CHARACTERS)
+            if len(rest) == _BLOCK_CHARACTERS:
+                raise InputError(
+                    f"{file}: has a line past the limit of {_BLOCK_CHARACTERS:,} characters. "
+                    "Save one column a channel and one row a sample."
+                )
+            yield chunk + rest
 
 
 def _may_count(block: Block) -> bool:
@@ -103,8 +106,8 @@ def parse(text: str, first_line: int, dialect: Dialect, where: object) -> tuple[
     cells = _Cells(text, first_line, dialect.separator)
     if ragged:
         raise InputError(
-            f"{where}, line {line}: has {ragged} column{'s' * (ragged > 1)} where the other rows have {width}: "
-            f"{cells.lines[line - first_line][:60]!r}. Correct or delete the line."
+            f"{where}, line {line}: has {ragged} column{'s' * (ragged > 1)} where the other rows have "
+            f"{width}: {cells.lines[line - first_line][:60]!r}. Correct or delete the line."
         )
     return Block(values[:rows], lines[:rows], cells), line
 

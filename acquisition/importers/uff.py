@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from ...common.errors import InputError
 from ..record import Channel, Window
 from .clock import simplest_rate
+from .headings import repair_square
 from .options import ImportOptions
 from .table import NoSignalError, Table, array_blocks, check_fits_memory, chosen_parts, reading
 
@@ -139,8 +140,7 @@ def _functions(file: Path, stream: BinaryIO, encoding: str) -> Iterator[_Functio
         if opening[:6].strip() != b"58":
             _until_end(stream)
             continue
-        # The format is ASCII, but instruments write the square in m/s² in any encoding.
-        header = [stream.readline().decode(encoding, "replace").replace("s\ufffd", "s²") for _ in range(11)]
+        header = [repair_square(stream.readline().decode(encoding, "replace")) for _ in range(11)]
         yield _function(file, opening, header, stream)
 
 
