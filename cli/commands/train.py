@@ -56,7 +56,8 @@ def command(
         str | None, typer.Option(metavar="NAME", help='The slow condition to correct for; "" for none.')
     ] = None,
     family: Annotated[
-        str | None, typer.Option(help="power, transmissibility, mixed, novelty, pca, modal or table.")
+        str | None,
+        typer.Option(help="power, transmissibility, mixed, novelty, spectrum, pca, modal or table."),
     ] = None,
     segment: Annotated[int | None, typer.Option(help="Samples in a segment, a power of two.")] = None,
     features: Annotated[int | None, typer.Option(help="How many inputs the classifier gets.")] = None,

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+# A healthy structure rarely gives an odd record, while slight damage often gives a normal one.
+WEIGHT = 4
+
 
 @dataclass
 class Alarm:
-    """Evidence rises by one with each record that is not healthy and falls by one with each that is.
+    """Evidence rises by WEIGHT with each record that is not healthy, and falls by 1 with each that is.
 
-    The alarm is raised when evidence reaches `delay`, and cleared when it is back at zero. A record that
-    says nothing of the structure (a sensor fault, too little excitation, untrained conditions) changes
+    The alarm is raised when evidence reaches WEIGHT x `delay`, and cleared when it is back at zero. A record
+    that says nothing of the structure (a sensor fault, too little excitation, untrained conditions) changes
     neither.
     """
 
@@ -17,5 +20,6 @@ class Alarm:
     raised: bool = False
 
     def update(self, healthy: bool) -> None:
-        self.evidence = min(max(self.evidence + (-1 if healthy else 1), 0), self.delay)
-        self.raised = self.evidence == self.delay or (self.raised and self.evidence > 0)
+        full = WEIGHT * self.delay
+        self.evidence = min(max(self.evidence + (-1 if healthy else WEIGHT), 0), full)
+        self.raised = self.evidence == full or (self.raised and self.evidence > 0)

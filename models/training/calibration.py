@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import boxcox, inv_boxcox, stdtrit
 
 from ..model import Model
 from ..stages.alarm import Alarm
@@ -70,36 +70,39 @@ def calibrate(model: Model, held: list[HeldOut], folds: Folds, false_alarms: flo
 def thresholds(distances: Array, classes: Array, blocks: Array, false_alarms: float) -> Array:
     """For each class, the distance that a fresh record passes with probability `false_alarms`.
 
-    Log distances are taken as normal, scattering within blocks and between them. The future is a new block,
-    and few blocks say little of that, so Student's t widens each part. Where the records show a heavier
-    tail than this, their own quantile is used.
+    Distances, once made symmetric, are taken as normal, scattering within blocks and between them. The
+    future is a new block, and few blocks say little of that, so Student's t widens each part. Where the
+    records show a heavier tail than this, their own quantile is used.
     """
-    logs = np.log(np.maximum(distances, 1e-12))
-    # A few gross outliers must not widen the gate for everything else.
-    states = [(_without_outliers(logs[classes == c]), blocks[classes == c]) for c in range(classes.max() + 1)]
-    pooled = np.mean([own.var() for own, _ in states])
-    borrowed = _BORROWED * (len(states) > 1)
+    states = [classes == label for label in range(classes.max() + 1)]
+    relative = np.maximum(distances, 1e-12)
+    medians = np.array([np.median(relative[state]) for state in states])
+    relative = np.maximum(relative / medians[classes], 1e-6)
+    # The logarithm is the cautious choice. It overshoots for few features, where the cube root is normal.
+    power = 1 / 3 if _skew(np.log(relative)) < -3 * np.sqrt(6 / len(relative)) else 0
+    symmetric = [_without_outliers(boxcox(relative[state], power)) for state in states]
+    pooled, borrowed = np.mean([own.var() for own in symmetric]), _BORROWED * (len(states) > 1)
     limits = []
-    for label, (own, block) in enumerate(states):
-        _, index, counts = np.unique(block, return_inverse=True, return_counts=True)
-        means = np.bincount(index, own) / counts
-        freedom = len(own) - 1 + borrowed
+    for state, own in zip(states, symmetric, strict=True):
+        _, block, counts = np.unique(blocks[state], return_inverse=True, return_counts=True)
+        means, freedom = np.bincount(block, own) / counts, len(own) - 1 + borrowed
         variance = (len(own) * own.var() + borrowed * pooled) / freedom
         between = np.clip(np.var(means, ddof=1) - variance * np.mean(1 / counts), 0, variance)
         within = (variance - between) * (1 + 1 / len(own)) * stdtrit(freedom, 1 - false_alarms) ** 2
         across = between * (1 + 1 / len(means)) * stdtrit(len(means) - 1, 1 - false_alarms) ** 2
-        seen = np.quantile(logs[classes == label], 1 - false_alarms, method="lower")
-        limits.append(
-            np.exp(
-                max(own.mean() + np.sqrt(within + across), seen if len(own) * false_alarms >= 1 else -np.inf)
-            )
-        )
-    return np.array(limits)
+        seen = np.quantile(relative[state], 1 - false_alarms, method="lower") * (len(own) * false_alarms >= 1)
+        limits.append(max(inv_boxcox(own.mean() + np.sqrt(within + across), power), seen))
+    return medians * limits
 
 
-def _without_outliers(logs: Array) -> Array:
-    lower, upper = np.quantile(logs, [0.25, 0.75])
-    return np.clip(logs, lower - 1.5 * (upper - lower), upper + 3 * (upper - lower))
+def _skew(values: Array) -> float:
+    return float(np.mean((values - values.mean()) ** 3) / max(values.std() ** 3, 1e-30))
+
+
+def _without_outliers(values: Array) -> Array:
+    """A few gross outliers must not widen the gate for everything else."""
+    lower, upper = np.quantile(values, [0.25, 0.75])
+    return np.clip(values, lower - 1.5 * (upper - lower), upper + 3 * (upper - lower))
 
 
 def with_thresholds(gate: Gate, limits: Array) -> Gate:

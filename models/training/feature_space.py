@@ -24,7 +24,7 @@ from .options import Family, Options, Recipe
 Array = NDArray[Any]
 Kept = TypeVar("Kept")
 
-_PCA_BANDS = {"time": 400, "frf": 2000}
+_TILES = {"time": 400, "frf": 2000}
 _BANKS_KEPT = 2
 
 
@@ -63,7 +63,7 @@ class FeatureSpace:
             modal, values = self._modal
             return self._finish(values, np.arange(modal.size), modal=modal)
         curves = self._curves(recipe.segment)
-        if recipe.family == "pca":
+        if recipe.family in ("spectrum", "pca"):
             levels, values = self._keep("tiles", recipe.segment, 1, lambda: self._tiles(recipe.segment))
             return self._finish(values, np.arange(levels.size), bands=(levels,))
 
@@ -166,7 +166,7 @@ class FeatureSpace:
 
     def _tiles(self, segment: int) -> tuple[BandLevels, Array]:
         powers = np.flatnonzero(self.corpus.plan.spectra[segment].reference == NO_REFERENCE)
-        bands = candidates.tiles(powers, self._lines(segment), _PCA_BANDS[self.corpus.plan.inputs.kind])
+        bands = candidates.tiles(powers, self._lines(segment), _TILES[self.corpus.plan.inputs.kind])
         levels = candidates.fit_levels(bands, self._curves(segment), self.known)
         return levels, candidates.levels_of(levels, self._curves(segment))
 
@@ -216,10 +216,11 @@ class FeatureSpace:
         return weights.astype(values.dtype), offsets
 
     def _compensated(self, values: Array, rows: Array) -> Array:
-        if self._stretch is None:
-            return values[rows]
-        weights, offsets = self._offsets(values)
-        return values[rows] - weights[rows] @ offsets
+        own = values[rows]
+        if self._stretch is not None:
+            weights, offsets = self._offsets(values)
+            own -= weights[rows] @ offsets
+        return own
 
     def _finish(self, values: Array, inputs: Array, **stages: Any) -> FeatureSet:
         values = values.astype(float)
@@ -251,13 +252,13 @@ def _codes(bands: Bands) -> Array:
 def families(corpus: Corpus, options: Options) -> list[Family]:
     """Those that suit the data, or the one asked for."""
     kind, spectra = corpus.plan.inputs.kind, corpus.plan.spectra
-    possible: list[Family] = ["table"] if kind == "features" else ["power", "pca"]
+    possible: list[Family] = ["table"] if kind == "features" else ["power", "spectrum", "pca"]
     if any((each.reference != NO_REFERENCE).any() for each in spectra.values()):
         possible[1:1] = ["transmissibility", "novelty", "mixed"]
     if kind == "frf":
         possible.append("modal")
     if len(corpus.plan.labels) == 1:
-        possible = [family for family in possible if family not in ("novelty", "pca")]
+        possible = [family for family in possible if family not in ("novelty", "spectrum", "pca")]
     if options.family is None:
         # With no damage to learn from, there is no telling which kind of band could be spared.
         return ["mixed"] if len(corpus.plan.labels) == 1 and "mixed" in possible else possible

@@ -64,7 +64,8 @@ class Fitter:
     def teach(self, learner: Learner, features: FeatureSet, projection: Projection, rows: Array) -> Fitted:
         labels = np.array(self.corpus.plan.labels)[self.corpus.classes[rows]]
         specimens = self.corpus.specimen[rows] if self.folds.by_specimen else None
-        return Fitted(features, projection, learner.fit(projection(features.values[rows]), labels, specimens))
+        x = projection(features.values[rows])
+        return Fitted(features, projection, learner.fit(x, labels, specimens))
 
     def validate(self, recipe: Recipe) -> tuple[float, float]:
         """Mean recall over the folds: as the records are, and with their scatter exaggerated."""

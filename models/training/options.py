@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from ...common.errors import InputError
 
-Family = Literal["power", "transmissibility", "mixed", "novelty", "pca", "modal", "table"]
+Family = Literal["power", "transmissibility", "mixed", "novelty", "spectrum", "pca", "modal", "table"]
 BANDED = ("power", "transmissibility", "mixed", "novelty")
 ClassifierName = Literal["lda", "mlp", "svm", "gmm", "split"]
 SelectorName = Literal["greedy", "genetic"]
@@ -80,7 +80,8 @@ class Recipe:
 
     def __str__(self) -> str:
         parts = [self.family, f"segment {self.segment}" if self.segment else ""]
-        parts += [f"{self.size or self.coverage} features", "genetic" if self.selector == "genetic" else ""]
+        parts += [f"{count} features" if (count := self.size or self.coverage) else ""]
+        parts += ["genetic" if self.selector == "genetic" else ""]
         parts += [f"at most {self.sensors} channels" if self.sensors else ""]
         parts += ["" if self.classifier == "none" else self.classifier]
         return ", ".join(filter(None, parts))

@@ -15,10 +15,12 @@ Array = NDArray[Any]
 _MOST_REGIMES = 4
 _REGIME_RECORDS = 60
 _REGIME_AXES = 4
-# Log likelihood that a further regime must add for each record: skew alone does not earn one.
+# Log likelihood that a further regime must add for each record, where the mixture sees only a few of the
+# axes: skew along one of them does not earn a whole new ellipsoid.
 _REGIME_GAIN = 0.15
 _FULL_RANK_UP_TO = 8
 _REFINEMENTS = 4
+_WORTH_STORING = 3.0
 
 
 def fit_regions(features: Array, classes: Array, with_regimes: Array, rank: int, seed: int) -> Gate:
@@ -56,7 +58,7 @@ def _factor_model(rows: Array, evidence: int, floor: Array, rank: int) -> tuple[
         least = max(values[-1], 1e-4)
         return 1 / np.sqrt(variance * least), _shrinking(np.maximum(values[:-1] / least, 1), axes[:-1])
     # Sampling alone makes eigenvalues up to this edge.
-    edge = (1 + np.sqrt(size / evidence)) ** 2
+    edge = max((1 + np.sqrt(size / evidence)) ** 2, _WORTH_STORING)
     own, kept = variance, 0
     for _ in range(_REFINEMENTS):
         kept = min(rank, size // 2, evidence // 3, int((values > edge).sum()))
@@ -87,13 +89,14 @@ def _regimes(features: Array, seed: int) -> Array:
         return best
     scaled = (features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-30)
     points = scaled @ _principal(scaled)[1][:_REGIME_AXES].T
+    gain = _REGIME_GAIN * (features.shape[1] > _REGIME_AXES)
     for count in range(1, most + 1):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             mixture = GaussianMixture(count, reg_covar=1e-4, n_init=min(count, 2), random_state=seed).fit(
                 points
             )
         regime = mixture.predict(points)
-        score = -mixture.bic(points) / (2 * len(points)) - _REGIME_GAIN * count
+        score = -mixture.bic(points) / (2 * len(points)) - gain * count
         if score > best_score and np.bincount(regime, minlength=count).min() >= _REGIME_RECORDS // 2:
             best, best_score = regime, score
     return best

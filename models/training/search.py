@@ -56,7 +56,7 @@ class Search:
         if self._detector:
             return self._ranked(self.trials)
         best = self._ranked(self.trials)[0]
-        selectable = best.recipe.family not in ("pca", "modal") and best.recipe.size <= _LARGEST_GENETIC
+        selectable = best.recipe.family in (*BANDED, "table") and best.recipe.size <= _LARGEST_GENETIC
         if best.accuracy < _SOLVED and selectable and self.options.selector is None:
             self._try(replace(best.recipe, selector="genetic"))
             best = self._ranked(self.trials)[0]
@@ -105,7 +105,7 @@ class Search:
         sizes = self._sizes(family)
         self.fitter.longest = 0 if self._detector else max(sizes)
         limits = [0]
-        if self._tight and segment and family != "pca":
+        if self._tight and segment and family in BANDED:
             limits += [
                 n for n in _SENSOR_LIMITS if (1 if family in ("power", "mixed") else 2) <= n < channels
             ]
@@ -146,6 +146,8 @@ class Search:
         return many and max(trial.accuracy for trial in self.trials) < _SOLVED
 
     def _sizes(self, family: Family) -> list[int]:
+        if family == "spectrum":
+            return [0]
         if self.options.features:
             return [self.options.features]
         if family == "table":
@@ -164,7 +166,9 @@ class Search:
         if self._detector:
             return Recipe(family, segment, 0, "none", coverage=size, sensors=sensors)
         banded = family in BANDED
-        selector = self.options.selector or "greedy"
+        selector = (
+            self.options.selector if self.options.selector and (banded or family == "table") else "greedy"
+        )
         return Recipe(family, segment, size, "lda", selector, max(24, size // 2) * banded, sensors=sensors)
 
     def _affordable(self, recipe: Recipe) -> Recipe | None:
