@@ -14,7 +14,7 @@ from ..stages.classifiers import Activation, Array, Layer
 # Each activation in place, and the gradient before it from the gradient after it and its output.
 _ACTIVATIONS = {
     # torch's own tanh is up to three times slower than this.
-    "tanh": (lambda x: x.mul_(2).sigmoid_().mul_(2).sub_(1), torch.ops.aten.tanh_backward),
+    "tanh": (lambda x: torch.add(-1, x.add_(x).sigmoid_(), alpha=2, out=x), torch.ops.aten.tanh_backward),
     "logistic": (torch.sigmoid_, torch.ops.aten.sigmoid_backward),
     "relu": (torch.relu_, lambda gradient, output: gradient.mul_(output > 0)),
     "identity": (lambda x: x, lambda gradient, output: gradient),
@@ -55,7 +55,7 @@ def softmax_categorical(logits: Tensor, examples: Examples) -> tuple[Tensor, Ten
     """Like the other losses: networks x outputs x records in; each network's loss and its gradient out."""
     logits -= logits.amax(1, keepdim=True)
     loss = -(logits.flatten(1) @ examples.weighted_wanted.flatten())
-    total = logits.clamp_(min=_LOWEST_LOG).exp_().sum(1)
+    total = logits.clamp_(min=_LOWEST_LOG).mul_(1 / np.log(2)).exp2_().sum(1)  # faster than exp
     gradient = logits.mul_((examples.weight / total)[:, None]).sub_(examples.weighted_wanted)
     return loss + total.log_() @ examples.weight, gradient
 
@@ -104,13 +104,12 @@ class NetworkBatch:
         """Zero-mean normal weights, small enough that no unit starts saturated."""
         rows = np.zeros((len(self.hidden), sum(self._lengths())), np.float32)
         for weights, _ in self._unpack(rows):
-            weights[:] = random.normal(0, 0.5 / np.sqrt(weights.shape[2]), weights.shape)
-        return self._without_spare(rows, self.hidden)
+            weights[:] = random.normal(0, weights.shape[2] ** -0.5, weights.shape)
+        return rows * self._used
 
-    def unpadded(self, row: Array, units: int) -> Array:
+    def unpadded(self, row: Array, network: int) -> Array:
         """The row that this network has in a batch of its own."""
-        used = self._without_spare(np.ones((1, len(row)), bool), np.array([units]))
-        return row[used[0]]
+        return row[self._used[network]]
 
     def layers(self, row: Array) -> list[Layer]:
         """The last layer's outputs are those before the softmax or the logistic function."""
@@ -130,9 +129,7 @@ class NetworkBatch:
         loss, gradient = (np.concatenate(side) for side in zip(*parts, strict=True))
         weights = rows[:, : self._weight_count()]
         gradient[:, : weights.shape[1]] += decay / len(examples) * weights
-        return loss + self.penalty(rows, examples, decay), self._without_spare(
-            gradient, self.hidden[networks]
-        )
+        return loss + self.penalty(rows, examples, decay), gradient * self._used[networks]
 
     def penalty(self, rows: Array, examples: Examples, decay: float) -> Array:
         weights = rows[:, : self._weight_count()]
@@ -179,14 +176,16 @@ class NetworkBatch:
             )
             weight, bias = weight + units * fed, bias + units
 
-    def _without_spare(self, rows: Array, hidden: Array) -> Array:
+    @cached_property
+    def _used(self) -> Array:
+        """Networks x parameters: False for the padding."""
+        used = np.ones((len(self.hidden), sum(self._lengths())), bool)
         if self.hidden[0]:
-            (into, bias), (out_of, _) = self._unpack(rows)
-            used = np.arange(into.shape[1]) < hidden[:, None]
-            into *= used[:, :, None]
-            bias *= used[:, :, None]
-            out_of *= used[:, None, :]
-        return rows
+            (into, bias), (out_of, _) = self._unpack(used)
+            units = np.arange(into.shape[1]) < self.hidden[:, None]
+            into[:] = bias[:] = units[:, :, None]
+            out_of[:] = units[:, None, :]
+        return used
 
 
 def _affine(weights: Tensor, bias: Tensor, x: Tensor) -> Tensor:

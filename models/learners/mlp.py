@@ -154,8 +154,8 @@ class MLP(Learner):
             points = best
             histories = [replace(history, stopped=int(history.validation.argmin())) for history in histories]
         return [
-            Restart(int(units), batch.unpadded(point, units), history)
-            for units, point, history in zip(batch.hidden, points, histories, strict=True)
+            Restart(int(units), batch.unpadded(points[network], network), histories[network])
+            for network, units in enumerate(batch.hidden)
         ]
 
     def _codes(self) -> Array:

@@ -13,6 +13,10 @@ Objective = Callable[[Array, Array], tuple[Array, Array]]
 _TINY = 1e-30
 
 
+def _times(matrices: Array, vectors: Array) -> Array:
+    return (matrices @ vectors[:, :, None])[:, :, 0]
+
+
 class Optimiser(ABC):
     """Every array attribute has one row for each problem still being solved; `problems` says which."""
 
@@ -34,16 +38,21 @@ class Optimiser(ABC):
 
 
 class LBFGS(Optimiser):
-    """Limited-memory BFGS with a backtracking line search (Nocedal and Wright, algorithms 7.4 and 3.1)."""
+    """Limited-memory BFGS with a backtracking line search.
 
-    MEMORY = 10
+    It takes the compact form (Byrd, Nocedal and Schnabel 1994), a few matrix products in place of two loops.
+    `inverse` is that form's R⁻¹, where R[i, j] = moves[i] . turns[j] if i is no later than j, and else 0.
+    """
+
+    MEMORY = 32
     BACKTRACKS = 12
 
     def __init__(self, objective: Objective, start: Array) -> None:
         super().__init__(objective, start)
         self.moves = np.zeros((len(start), self.MEMORY, start.shape[1]), start.dtype)
         self.turns = np.zeros_like(self.moves)  # the change of gradient over each move
-        self.inverse_curvature = np.zeros(self.moves.shape[:2], start.dtype)
+        self.curvatures = np.zeros(self.moves.shape[:2], start.dtype)
+        self.inverse = np.zeros((len(start), self.MEMORY, self.MEMORY), start.dtype)
         self.scale = 1 / np.maximum(np.linalg.norm(self.gradient, axis=1), 1)
         self.iteration = 0
 
@@ -53,12 +62,15 @@ class LBFGS(Optimiser):
         curvature, turn_squared = np.vecdot(move, turn), np.vecdot(turn, turn)
         convex = curvature > 1e-8 * turn_squared + _TINY
         slot = self.iteration % self.MEMORY
-        self.moves[:, slot], self.turns[:, slot] = move, turn
-        self.inverse_curvature[:, slot] = convex / np.maximum(curvature, _TINY)
+        self.moves[:, slot], self.turns[:, slot], self.curvatures[:, slot] = move, turn, curvature
+        self.inverse[:, slot] = self.inverse[:, :, slot] = 0
+        column = -_times(self.inverse, _times(self.moves, turn))
+        column[:, slot] = 1
+        self.inverse[:, :, slot] = column * (convex / np.maximum(curvature, _TINY))[:, None]
         # Where the slope steepens there is no curvature to learn, so try a longer step; after a failed
         # search, forget what was learnt.
         fell = value < self.value
-        self.inverse_curvature[~fell] = 0
+        self.inverse[~fell] = 0
         self.scale = np.where(
             convex,
             curvature / np.maximum(turn_squared, _TINY),
@@ -68,17 +80,10 @@ class LBFGS(Optimiser):
         self.iteration += 1
 
     def _direction(self) -> Array:
-        slots = [(self.iteration - 1 - age) % self.MEMORY for age in range(min(self.iteration, self.MEMORY))]
-        direction = -self.gradient
-        shares = {}
-        for slot in slots:
-            shares[slot] = self.inverse_curvature[:, slot] * np.vecdot(self.moves[:, slot], direction)
-            direction -= shares[slot][:, None] * self.turns[:, slot]
-        direction *= self.scale[:, None]
-        for slot in reversed(slots):
-            excess = self.inverse_curvature[:, slot] * np.vecdot(self.turns[:, slot], direction)
-            direction += (shares[slot] - excess)[:, None] * self.moves[:, slot]
-        return direction
+        shares = _times(self.inverse, _times(self.moves, self.gradient))
+        direction = self.scale[:, None] * (_times(self.turns.mT, shares) - self.gradient)
+        excess = _times(self.inverse.mT, self.curvatures * shares + _times(self.turns, direction))
+        return direction - _times(self.moves.mT, excess)
 
     def _search(self, direction: Array) -> tuple[Array, Array, Array]:
         point, value, gradient = self.point.copy(), self.value.copy(), self.gradient.copy()

@@ -58,13 +58,15 @@ def test_losses_and_gradients_match_autograd(loss, activation, hidden, monkeypat
     rows = 2 * batch.start(np.random.default_rng(0))
     rows -= batch.objective(rows, networks, examples, 0.7)[1]  # so that the biases are not zero
     values, gradients = batch.objective(rows, networks, examples, 0.7)
-    for units, row, value, gradient in zip(hidden, rows, values, gradients, strict=True):
+    for network, (units, row, value, gradient) in enumerate(
+        zip(hidden, rows, values, gradients, strict=True)
+    ):
         alone = NetworkBatch(4, np.array([units]), 3, activation, loss)
         expected_value, expected_gradient = autograd(
-            alone.layers(batch.unpadded(row, units)), loss, x, y, 0.7
+            alone.layers(batch.unpadded(row, network)), loss, x, y, 0.7
         )
         assert value == pytest.approx(expected_value, rel=1e-5)
-        np.testing.assert_allclose(batch.unpadded(gradient, units), expected_gradient, atol=2e-6)
+        np.testing.assert_allclose(batch.unpadded(gradient, network), expected_gradient, atol=2e-6)
 
 
 def test_the_binary_loss_keeps_its_gradient_when_confidently_wrong():
