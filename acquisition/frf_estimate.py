@@ -1,6 +1,7 @@
 """From the records of a data set to averaged FRFs, for shaker and hammer tests alike."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -98,7 +99,8 @@ class FrfAverage:
         self._segment = segment
         self._sums: dict[Channel, Array] = {}  # force power, response power, cross spectrum
         self._counts: dict[Channel, int] = defaultdict(int)
-        self._tags: list[Tags] = []
+        self._tags: Tags | None = None
+        self._conditions: dict[str, Array] = {}  # sum and count
         for record in records:
             self.add(record)
 
@@ -120,24 +122,28 @@ class FrfAverage:
             self._sums[row] = self._sums.get(row, 0) + term
             self._counts[row] += count
         self._layout = layout
-        self._tags.append(record.tags)
+        self._tags = self._tags or record.tags
+        for name, value in record.tags.conditions.items():
+            self._conditions[name] = self._conditions.get(name, 0) + np.array([value, 1])
 
     def result(self, estimator: str = "H1") -> FrfEstimate:
-        sums, counts = np.array(list(self._sums.values())), np.array(list(self._counts.values()))
+        rows = list(self._sums) if self._layout.kind == "frf" else sorted(self._sums, key=_force_place)
+        sums, counts = (np.array([totals[row] for row in rows]) for totals in (self._sums, self._counts))
         if self._layout.kind == "frf":
             values = sums[:, 0] / counts[:, None]
             coherence = np.full(values.shape, np.nan)
         else:
             # Each row is a record of two channels, the force and one response.
-            pairs = CrossSpectra(self._frequency, sums[:, :2].real, sums[:, ::2], np.zeros(2, np.int64), 2)
+            pairs = CrossSpectra(
+                self._frequency, np.real(sums[:, :2]), sums[:, ::2], np.zeros(2, np.int64), 2
+            )
             transfer = pairs.transfer(estimator)
             values = np.nan_to_num(transfer.values[:, 1], nan=0, posinf=0, neginf=0)
             coherence = np.where(counts[:, None] > 1, transfer.coherence[:, 1], np.nan)
-        channels, frequency = _named_apart(list(self._sums)), tuple(self._frequency.tolist())
+        channels, frequency = _named_apart(rows), tuple(self._frequency.tolist())
         layout = replace(self._layout, kind="frf", channels=channels, frequency=frequency)
-        shared = [name for name in self._tags[0].conditions if all(name in t.conditions for t in self._tags)]
-        conditions = {name: float(np.mean([t.conditions[name] for t in self._tags])) for name in shared}
-        tags = replace(self._tags[0], conditions=conditions, digest="", offset=0)
+        conditions = {name: float(total / count) for name, (total, count) in self._conditions.items()}
+        tags = replace(self._tags or Tags(), conditions=conditions, digest="", offset=0)
         return FrfEstimate(Record(values, layout, tags), coherence, counts.tolist())
 
     def _spectra(self, record: Record, force: int) -> CrossSpectra:
@@ -172,6 +178,11 @@ def _frf_channel(response: Channel, force: Channel) -> tuple[Channel, float]:
     )
     row = replace(response, unit=unit, reference_point=force.point, reference_direction=force.direction)
     return replace(row, full_scale=None), above_size / below_size
+
+
+def _force_place(row: Channel) -> str:
+    """Rows go by force point, 2 before 10, whatever the order in which the points were hit."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), row.reference_point + row.reference_direction)
 
 
 def _named_apart(rows: list[Channel]) -> tuple[Channel, ...]:

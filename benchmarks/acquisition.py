@@ -175,7 +175,7 @@ def frf_row(test):
     frequency = np.array(frf.layout.frequency)
     peaks = np.abs(frequency[:, None] - structure.frequency).argmin(axis=0)
     exact = np.vstack(
-        [structure.frf(frequency[peaks], c.reference_point or "root", [c.point]) for c in frf.layout.channels]
+        [structure.frf(frequency[peaks], c.reference_point or "1", [c.point]) for c in frf.layout.channels]
     )
     error = np.abs(frf.values[:, peaks] / exact - 1).max()
     return (

@@ -87,7 +87,7 @@ def _is_blunt(pulse: Array) -> bool:
     """A top too noisy to look flat sample by sample still shows in the pulse's outline."""
     smooth = np.convolve(pulse, [0.25, 0.5, 0.25])
     near_top, half_way = (np.count_nonzero(smooth > share * smooth.max()) for share in (0.9, 0.5))
-    return half_way >= 8 and near_top >= _BLUNT * half_way + 0.75
+    return bool(half_way >= 8 and near_top >= _BLUNT * half_way + 0.75)
 
 
 def _second_hit(pulse: Array, top: int, start: int, end: int, noise: float) -> int | None:

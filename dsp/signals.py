@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy.fft
 from numpy.typing import NDArray
 
 from ..common.errors import InputError
@@ -18,11 +19,12 @@ _NOISE_PEAKS = 20  # times the median power: one line of noise in a million is l
 
 def band_noise(length: int, rate: float, band: tuple[float, float], rng: np.random.Generator) -> Array:
     """Gaussian noise of rms 1 with a flat spectrum inside `band`, in Hz, and none outside."""
-    frequency = np.fft.rfftfreq(length, 1 / rate)
+    quick = scipy.fft.next_fast_len(length, real=True) or length
+    frequency = np.fft.rfftfreq(quick, 1 / rate)
     inside = (frequency >= band[0]) & (frequency <= band[1]) & (frequency > 0)
     if not inside.any():
         raise InputError(f"{length} samples at {rate:g} S/s hold no line from {band[0]:g} to {band[1]:g} Hz")
-    noise = np.fft.irfft(inside * rng.standard_normal(2 * len(frequency)).view(complex), length)
+    noise = np.fft.irfft(inside * rng.standard_normal(2 * len(frequency)).view(complex), quick)[:length]
     return noise / noise.std()
 
 

@@ -7,15 +7,16 @@ import pytest
 
 from edgeshm.acquisition.dataset import DataSet
 from edgeshm.acquisition.frf_estimate import estimate_frfs
-from edgeshm.acquisition.mock.fixtures import daq_modules, mock_daq  # noqa: F401
 from edgeshm.acquisition.rig.campaign import acquire
 from edgeshm.acquisition.rig.file import parse_rig
 from edgeshm.acquisition.simulation.wing import wing_structure
 
+pytest_plugins = ["edgeshm.acquisition.mock.fixtures"]
+
 RIG = parse_rig(Path(__file__).with_name("shaker.toml").read_text("utf-8").replace('"simulated"', '"ni"'))
 
 
-def test_the_rig_measures_the_structure_despite_an_overflow(mock_daq, tmp_path):  # noqa: F811
+def test_the_rig_measures_the_structure_despite_an_overflow(mock_daq, tmp_path):
     wing = wing_structure("panel-4")
     mock_daq.wire(RIG, wing)
     mock_daq.inject("overflow", after=4.5)
@@ -27,7 +28,7 @@ def test_the_rig_measures_the_structure_despite_an_overflow(mock_daq, tmp_path):
     assert np.abs(frf.values[:, 200:1700] - exact).max() < 0.02 * np.abs(exact).max()
 
 
-def test_ctrl_c_leaves_the_shaker_at_rest(mock_daq, tmp_path):  # noqa: F811
+def test_ctrl_c_leaves_the_shaker_at_rest(mock_daq, tmp_path):
     mock_daq.wire(RIG)
     mock_daq.inject(KeyboardInterrupt(), after=3.3)
 

@@ -33,6 +33,8 @@ class LivePlot(Observer):
         self._recent: list[Array] = []
         self._hammer = False
         self._next_draw = 0.0
+        self._closed = False
+        figure.canvas.mpl_connect("close_event", lambda event: setattr(self, "_closed", True))
 
     @classmethod
     def on_screen(cls) -> "LivePlot":
@@ -50,7 +52,7 @@ class LivePlot(Observer):
         self._recent.append(block)
         while sum(each.shape[1] for each in self._recent[1:]) >= _SECONDS_SHOWN * layout.rate:
             del self._recent[0]
-        if time.monotonic() >= self._next_draw:
+        if time.monotonic() >= self._next_draw and not self._closed:
             # The last hit stays in view: between hits there is only noise.
             if not self._hammer:
                 self._show_time(np.hstack(self._recent), layout)

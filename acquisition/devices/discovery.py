@@ -11,6 +11,7 @@ from ...common.errors import InputError
 from ..simulation import wing
 from .base import DeviceError
 from .ni_errors import explained
+from .ni_inputs import iepe_currents
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ def find_devices() -> list[Found]:
                     module.ao_physical_chans.channel_names,
                 )
                 if inputs or outputs:
-                    iepe = bool(inputs) and any(module.ai_current_int_excit_discrete_vals)
+                    iepe = bool(inputs and iepe_currents(module))
                     found.append(Found("ni", module.name, module.product_type, inputs, outputs, iepe))
     except DeviceError as error:
         log.info("%s", error)
@@ -83,7 +84,7 @@ limit = 2.5  # peak
 name = "force"
 type = "force"
 """
-_SERIAL = """rate = 200  # set this to the sketch's samples a second; frames bring their own
+_SERIAL = """# rate = 200  # text lines need the sketch's samples a second; frames bring their own
 seconds = 1.0
 
 [serial]

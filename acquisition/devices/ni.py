@@ -83,7 +83,7 @@ class NiDevice(Device):
             self._output.triggers.start_trigger.cfg_dig_edge_start_trig(
                 self._input.triggers.start_trigger.term
             )
-            self._output.write(volts.clip(-self._shaker.limit, self._shaker.limit), auto_start=False)
+            self._output.write(volts.clip(-self._shaker.limit, self._shaker.limit))
             self._output.start()  # armed: it waits for the input's start
         with explained(self._name):
             self._start()
@@ -121,7 +121,8 @@ class NiDevice(Device):
         """With a clock, because delta-sigma outputs cannot be written on demand. Returns its true rate."""
         with explained(shaker.output), Task() as task:
             self._add_output(task, shaker, len(_ZEROS))
-            task.write(_ZEROS, auto_start=True)
+            task.write(_ZEROS)
+            task.start()
             task.wait_until_done()
             return task.timing.samp_clk_rate
 

@@ -14,6 +14,7 @@ from nidaqmx.constants import (
     ForceIEPESensorSensitivityUnits,
     ForceUnits,
 )
+from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.errors import DaqError
 from nidaqmx.system import Device as Module
 
@@ -39,6 +40,15 @@ def module_of(terminal: str) -> Module:
     return Module(terminal.strip("/").split("/")[0])
 
 
+def iepe_currents(module: Module) -> list[float]:
+    try:
+        return [current for current in module.ai_current_int_excit_discrete_vals if current > 0]
+    except DaqError as error:
+        if error.error_type == DAQmxErrors.ATTR_NOT_SUPPORTED:
+            return []
+        raise
+
+
 def configure_inputs(task: Task, rig: Rig) -> tuple[tuple[Channel, ...], Array]:
     """Add the rig's channels and clock. Returns the channels, and what takes each row of a read to SI."""
     added = []
@@ -57,12 +67,10 @@ def configure_inputs(task: Task, rig: Rig) -> tuple[tuple[Channel, ...], Array]:
         with explained(settings.input):
             scale = _scale(settings)
             if settings.sensitivity == "teds":
-                channel.ai_max = _span(settings, _teds_volts(settings, channel))
-                channel.ai_min = -channel.ai_max
-            if settings.powered and Coupling.AC in module_of(settings.input).ai_couplings:
-                channel.ai_coupling = Coupling.AC
-            elif not settings.powered and Coupling.DC in module_of(settings.input).ai_couplings:
-                channel.ai_coupling = Coupling.DC
+                span = _span(settings, _teds_volts(settings, channel))
+                channel.ai_min, channel.ai_max = -span, span
+            if {Coupling.AC, Coupling.DC} <= set(module_of(settings.input).ai_couplings):
+                channel.ai_coupling = Coupling.AC if settings.powered else Coupling.DC
             channels.append(settings.channel(min(channel.ai_max, -channel.ai_min) * scale))
             scales.append(scale)
     return tuple(channels), np.array(scales)[:, None]
@@ -80,7 +88,7 @@ def filter_delays(task: Task, rig: Rig, rate: float) -> Array:
             delays[row] = stated.samples + stated.seconds * rate
             continue
         try:
-            channel = task.ai_channels[rig.channels[row].input]
+            channel: Any = task.ai_channels[rig.channels[row].input]
             channel.ai_filter_delay_units = DigitalWidthUnits.SECONDS
             delays[row] = channel.ai_filter_delay * rate
         except DaqError as error:
@@ -97,7 +105,7 @@ def _add(task: Task, settings: ChannelSettings) -> Any:
     if not settings.powered:
         span = _span(settings, 1.0)
         return inputs.add_ai_voltage_chan(settings.input, min_val=-span, max_val=span)
-    currents = [each for each in module_of(settings.input).ai_current_int_excit_discrete_vals if each > 0]
+    currents = iepe_currents(module_of(settings.input))
     if not currents:
         raise DeviceError(
             f"{settings.input} cannot power an IEPE sensor. With a signal conditioner, set iepe = false."

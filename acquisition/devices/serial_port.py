@@ -30,6 +30,7 @@ else:
 log = logging.getLogger(__name__)
 
 _READ_BYTES = 2**16
+_RATE_CHECK_SECONDS, _RATE_TOLERANCE = 10.0, 0.05
 
 
 class FramedSamples:
@@ -78,6 +79,8 @@ class SerialDevice(Device):
         except BaseException:
             self._port.close()
             raise
+        self._timed_from: float | None = time.monotonic()
+        self._received = 0
 
     def read(self, wanted: int) -> Array:
         deadline = time.monotonic() + self._settings.timeout
@@ -87,6 +90,7 @@ class SerialDevice(Device):
                 break
             with self._explained():
                 self._take(self._port.read(_READ_BYTES))
+            self._check_rate()
         block = self._waiting.popleft()
         if isinstance(block, GapError):
             raise block
@@ -99,6 +103,19 @@ class SerialDevice(Device):
         self._waiting.extend(
             item for item in self._parser.feed(received) if isinstance(item, GapError) or item.size
         )
+
+    def _check_rate(self) -> None:
+        """The host's clock is too rough to time samples by, but it shows a rate that was stated wrongly."""
+        if self._timed_from is None:
+            return
+        self._received += sum(item.shape[1] for item in self._waiting if not isinstance(item, GapError))
+        if (elapsed := time.monotonic() - self._timed_from) > _RATE_CHECK_SECONDS:
+            self._timed_from, arriving = None, self._received / elapsed
+            if abs(arriving / self.rate - 1) > _RATE_TOLERANCE:
+                log.warning(
+                    "%s: about %.4g samples a second arrive, not %g. Every frequency rests on that rate.",
+                    self._name, arriving, self.rate,
+                )  # fmt: skip
 
     def _listen(self, rig: Rig) -> None:
         """Opening the port resets many boards, so silence and boot text come before the samples."""

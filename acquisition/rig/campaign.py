@@ -11,6 +11,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.files import StrPath
+from ...dsp.spectra import cross_spectra
 from ..dataset import DataSet
 from ..devices.base import DeviceError
 from ..devices.interrupts import exit_on_termination, uninterrupted
@@ -64,6 +65,9 @@ def acquire(
             f"{output}: no hits with the label {label!r} to redo. Leave out --redo to record them."
         )
 
+    if rig.hammer:
+        # The first use compiles the kernels, which would outlast the device's buffer between two hits.
+        cross_spectra(np.eye(2, 16), 1.0, 0, 16).transfer()
     draw = len(runs.entries)
     with exit_on_termination(), closing(open_device(rig, label, conditions, draw)) as device:
         recorder = Recorder(rig, device, tags, observer)

@@ -85,16 +85,11 @@ def test_a_terminal_shows_meters_and_beeps_at_a_bad_hit(cli, tmp_path, monkeypat
     rig.write_text((EXAMPLES / "hammer.toml").read_text().replace('"simulated"', '"ni"'))
     with MockDaq() as daq:
         daq.wire(rig)
-        daq.hit("root", echo=0.5)
-        for point in ("root", "middle", "tip"):
+        daq.hit("1", echo=0.5)
+        for point in ("1", "2", "3"):
             daq.hit(point)
         shown = cli("acquire", rig, "-o", tmp_path / "data", "--label", "x", "--repeats", 1).err
-    assert (
-        shown.count("\a") == 1
-        and "double hit" in shown
-        and "Hit point middle" in shown
-        and "of range" in shown
-    )
+    assert shown.count("\a") == 1 and "double hit" in shown and "Hit point 2" in shown and "of range" in shown
 
 
 def test_r_and_enter_asks_for_a_redo(monkeypatch):

@@ -58,7 +58,8 @@ def sensor(monkeypatch):
 
         monkeypatch.setattr(serial, "serial_for_url", opened)
         return parse_rig(
-            f'device = "serial"\nsamples = 100\nserial.port = "{os.ttyname(far)}"\nserial.timeout = 1.5\n{more}'
+            f'device = "serial"\nsamples = 100\nserial.port = "{os.ttyname(far)}"\n'
+            f"serial.timeout = 1.5\n{more}"
         )
 
     def unplug():
@@ -116,6 +117,12 @@ def test_lost_bytes_drop_one_record_with_the_cause(sensor, data):
     outcomes = first(5, sensor(data[:at] + data[at + 45 :]))
     assert [isinstance(each, Dropped) for each in outcomes] == [False, False, True, False, False]
     assert "samples were lost" in outcomes[2].cause
+
+
+def test_a_rate_that_the_sensor_does_not_keep_is_noticed(sensor, monkeypatch, caplog):
+    monkeypatch.setattr("edgeshm.acquisition.devices.serial_port._RATE_CHECK_SECONDS", 0.5)
+    assert "read time-out" in first(1, sensor(text()[:1000]))[0].cause
+    assert "samples a second arrive, not 200" in caplog.text
 
 
 def test_an_unplugged_port_keeps_the_finished_records(sensor, tmp_path):

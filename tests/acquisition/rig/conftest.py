@@ -24,7 +24,8 @@ TESTS = {
     "ambient": "",
     "hammer": '[hammer]\npoints = ["1", "3"]\nhits = 2\nband = 900\ntimeout = 20',
     **{
-        signal: f'[shaker]\noutput = "cDAQ1Mod5/ao0"\nsignal = "{signal}"\nband = [40, 900]\nvolts = 0.22\nlimit = 1'
+        signal: f'[shaker]\noutput = "cDAQ1Mod5/ao0"\nsignal = "{signal}"\n'
+        "band = [40, 900]\nvolts = 0.22\nlimit = 1"
         for signal in ("random", "burst", "sweep", "log-sweep")
     },
 }

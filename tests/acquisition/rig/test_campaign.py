@@ -92,6 +92,7 @@ def test_a_hit_is_redone_at_once_or_later_and_nothing_is_deleted(rig_text, tmp_p
     acquire(rig, tmp_path, "healthy", redo=["1"])
     assert hit_points(tmp_path) == list("3311")
     assert len(DataSet(tmp_path / "withdrawn")) == 3
+    assert estimate_frfs(DataSet(tmp_path))[0].layout.names == ["a2/1", "a3/1", "a2/3", "a3/3"]
 
 
 def test_a_redo_that_is_interrupted_keeps_the_old_hits(rig_text, tmp_path):
@@ -106,7 +107,8 @@ def test_a_redo_that_is_interrupted_keeps_the_old_hits(rig_text, tmp_path):
 
 def test_the_label_picks_the_state_of_the_wing(tmp_path):
     rig = parse_rig(
-        'device = "simulated"\nsimulated.seed = 0\nchannels = [{ name = "f", type = "force" }, { name = "B1" }]\n'
+        'device = "simulated"\nsimulated.seed = 0\n'
+        'channels = [{ name = "f", type = "force" }, { name = "B1" }]\n'
         'shaker = { signal = "burst", band = [100, 1500], volts = 2.5, limit = 10 }'
     )
     states = ["healthy", "panel-4"]

@@ -60,7 +60,8 @@ def test_the_rate_that_the_module_really_has_is_stored(mock_daq, wired):
 
 
 def test_a_slow_channel_becomes_a_condition(mock_daq, wired):
-    slow = '{ name = "temperature", type = "condition", input = "cDAQ1Mod6/ai0", sensitivity = "10 mV/degC", offset = -50 }'
+    slow = '{ name = "temperature", type = "condition", input = "cDAQ1Mod6/ai0", '
+    slow += 'sensitivity = "10 mV/degC", offset = -50 }'
     rig = wired(extra=slow)
     mock_daq.connect("cDAQ1Mod6/ai0", lambda t: np.full_like(t, 0.715))
     (record,) = first(1, rig, conditions={"load": 3})
