@@ -1,0 +1,169 @@
+"""A network in integers, and the numpy reference that the generated C equals bit for bit.
+
+Inputs and activations have 14 bits. A layer's output is (sum of weight * input) * multiplier / 65536 + bias,
+with a multiplier for each output, and its weights are scaled so that no input can overflow the sum.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..common.errors import InputError
+from ..models.stages.classifiers import Layer, Network
+from ..models.stages.projection import Projection
+from .fixed_point import FEATURE_LIMIT, pack_gain, scaled, times, unpack_gain
+
+Array = NDArray[Any]
+
+ACTIVATION_LIMIT = 2**13 - 1
+TANH_TABLE = np.rint(np.tanh(np.arange(-128, 129) / 16) * ACTIVATION_LIMIT).astype(np.int64)
+_LARGEST_ROW_SUM = 2**18  # of the weights' magnitudes
+_INPUT_HEADROOM = 2  # times the furthest that calibration goes
+_RELU_HEADROOM = 4
+_CALIBRATION_ROWS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerLayer:
+    weights: Array  # outputs x inputs
+    multiplier: Array
+    bias: Array
+    fraction_bits: int  # of the output before its activation
+    activation: Literal["tanh", "relu", "scores"]
+
+    def __call__(self, x: Array) -> Array:
+        # Floating point is exact here, as the sums are below 2^31, and much faster.
+        sums = (x.astype(float) @ self.weights.T.astype(float)).astype(np.int64)
+        y, bits = times(sums, self.multiplier) + self.bias, self.fraction_bits
+        if self.activation == "relu":
+            return (y >> bits).clip(0, ACTIVATION_LIMIT)
+        if self.activation == "tanh":
+            y = y.clip(-8 << bits, (8 << bits) - 1)
+            step, past = 128 + (y >> bits - 4), y & (1 << bits - 4) - 1
+            return TANH_TABLE[step] + ((TANH_TABLE[step + 1] - TANH_TABLE[step]) * past >> bits - 4)
+        return y
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerNetwork:
+    columns: Array
+    centre: Array
+    gain: Array  # packed, as `fixed_point.scaled` takes it
+    layers: tuple[IntegerLayer, ...]
+    weight_bits: int
+
+    @property
+    def score_bits(self) -> int:
+        return self.layers[-1].fraction_bits
+
+    def __call__(self, features: Array) -> tuple[Array, Array]:
+        """Fixed-point features -> each record's integer scores, and whether anything saturated."""
+        x = _inputs(features[:, self.columns], self.centre, self.gain)
+        saturated = (np.abs(x) == ACTIVATION_LIMIT).any(axis=1)
+        for layer in self.layers:
+            x = layer(x)
+            if layer.activation == "relu":
+                saturated |= (x == ACTIVATION_LIMIT).any(axis=1)
+        return x, saturated
+
+
+def _inputs(features: Array, centre: Array, gain: Array) -> Array:
+    return scaled(features - centre, gain).clip(-ACTIVATION_LIMIT, ACTIVATION_LIMIT)
+
+
+def folded_layers(network: Network, projection: Projection) -> list[Layer]:
+    """The same function of (features - centre) in tanh and relu layers only, and a linear last one."""
+    weights = (
+        np.diag(projection.scale)
+        if projection.components is None
+        else projection.components * projection.scale
+    )
+    bias, layers = np.zeros(len(weights)), []
+    for layer in network.layers:
+        weights, bias = layer.weights @ weights, layer.weights @ bias + layer.bias
+        if layer.activation == "identity":
+            continue
+        # logistic(x) = (1 + tanh(x / 2)) / 2
+        half = 0.5 if layer.activation == "logistic" else 1.0
+        layers.append(Layer(weights * half, bias * half, "relu" if layer.activation == "relu" else "tanh"))
+        weights, bias = np.eye(len(bias)) * half, np.full(len(bias), 1 - half)
+    # What every class's score shares decides nothing, and would only use up range.
+    return [*layers, Layer(weights - np.median(weights, axis=0), bias - np.median(bias))]
+
+
+def quantise(
+    network: Network,
+    projection: Projection,
+    examples: Array,
+    reach: Array,
+    feature_bits: Array,
+    weight_bits: int,
+) -> IntegerNetwork:
+    """`examples` are fixed-point features. Inputs do not saturate within `reach` of the projection's centre."""
+    columns = projection.columns
+    step = 2.0 ** -feature_bits[columns]
+    centre = np.rint(projection.centre / step).clip(-FEATURE_LIMIT, FEATURE_LIMIT).astype(np.int64)
+    examples = examples[:, columns]
+    furthest = np.maximum(examples.max(axis=0) - centre, centre - examples.min(axis=0))
+    gain = pack_gain(ACTIVATION_LIMIT / np.maximum(_INPUT_HEADROOM * furthest, reach / step).clip(2**13))
+    examples = examples[:: -(-len(examples) // _CALIBRATION_ROWS)]
+
+    exact, x, unit = (
+        examples * step - projection.centre,
+        _inputs(examples, centre, gain),
+        step / unpack_gain(gain),
+    )
+    layers = []
+    for layer in folded_layers(network, projection):
+        before = exact @ layer.weights.T + layer.bias
+        output_unit = np.ones(len(layer.bias))
+        if layer.activation == "relu":
+            spread = np.abs(before).max(axis=0)
+            largest = np.maximum(before.max(axis=0), spread / 4).clip(1e-12)
+            output_unit = _RELU_HEADROOM * largest / ACTIVATION_LIMIT
+        weights = layer.weights * unit / output_unit[:, None]
+        layers.append(_integer_layer(weights, x, before / output_unit, layer.activation, weight_bits))
+        exact, x = layer(exact), layers[-1](x)
+        unit = output_unit / ACTIVATION_LIMIT if layer.activation == "tanh" else output_unit
+    return IntegerNetwork(columns, centre, gain, tuple(layers), weight_bits)
+
+
+def _integer_layer(
+    weights: Array, x: Array, wanted: Array, activation: str, weight_bits: int
+) -> IntegerLayer:
+    """The layer whose outputs for the integers `x` are closest to `wanted`."""
+    largest = 2 ** (weight_bits - 1) - 1
+    magnitudes = np.abs(weights)
+    # Rounding moves each weight by at most 2.
+    unit = np.maximum(
+        magnitudes.max(axis=1) / largest, magnitudes.sum(axis=1) / (_LARGEST_ROW_SUM - 2 * x.shape[1])
+    )
+    offset = np.abs(wanted.mean(axis=0) - weights @ x.mean(axis=0)).max()
+    bits = min(24, -1 - int(np.frexp(max(unit.max() * 1.001, offset / 2**29, 1e-30))[1]))
+    if bits < {"tanh": 4, "relu": 0}.get(activation, -16):
+        raise InputError(
+            "the network's weights are too large for 32-bit sums. Scale its inputs and train again."
+        )
+    multiplier = np.ceil(unit * 2.0 ** (16 + bits)).clip(1).astype(np.int64)
+    whole = _rounded(weights / (multiplier * 2.0 ** -(16 + bits))[:, None], x).clip(-largest, largest)
+    # The bias takes up whatever error rounding leaves on average.
+    bias = (wanted * 2.0**bits - x @ whole.T * multiplier / 2**16).mean(axis=0)
+    kind = "tanh" if activation == "tanh" else "relu" if activation == "relu" else "scores"
+    bias = np.rint(bias + (2.0**bits / 2 if kind == "relu" else 0.5)).clip(-(2**29), 2**29)
+    return IntegerLayer(whole.astype(np.int64), multiplier, bias.astype(np.int64), bits, kind)
+
+
+def _rounded(weights: Array, x: Array) -> Array:
+    """Rounds a column at a time, and lets the later columns make up for the error on inputs like `x`."""
+    centred = x - x.mean(axis=0)
+    moments = centred.T @ centred
+    moments += np.eye(len(moments)) * (0.01 * np.trace(moments) / len(moments) + 1)
+    factor = np.linalg.cholesky(np.linalg.inv(moments))
+    columns, aim = weights.T.copy(), weights.T
+    for i in range(len(columns)):
+        whole = np.rint(columns[i]).clip(np.ceil(aim[i] - 2), np.floor(aim[i] + 2))
+        columns[i + 1 :] -= np.outer(factor[i + 1 :, i] / factor[i, i], columns[i] - whole)
+        columns[i] = whole
+    return columns.T

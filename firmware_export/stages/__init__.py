@@ -1,0 +1,1 @@
+"""One emitter for each stage of a model: it lays out the tables and constants that its template reads."""
