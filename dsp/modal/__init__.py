@@ -1,0 +1,1 @@
+"""Modal analysis with nobody picking poles: FRFs in, frequencies, damping and shapes out."""
