@@ -76,7 +76,7 @@ def _write_csv(path: Path, records: list[Record], coherence: list[NDArray[Any]])
         writer.writerow(header)
         for index, record in enumerate(records):
             values = record.values
-            parts = [values.real, values.imag, np.abs(values), np.angle(values, deg=True)]
+            parts = [np.real(values), np.imag(values), np.abs(values), np.angle(values, deg=True)]
             parts += [coherence[index]] if with_coherence else []
             numbers = np.stack(parts, axis=1).reshape(-1, values.shape[1]).T
             tail = [cells[index] for cells in described.values()]

@@ -26,7 +26,9 @@ class Array:
         return cls(values.shape, lambda rows, columns: values[rows, columns], np.iscomplexobj(values))
 
     def transposed(self) -> "Array":
-        return Array(self.shape[::-1], lambda rows, columns: self.read(columns, rows).T, self.is_complex)
+        return Array(
+            (self.shape[1], self.shape[0]), lambda rows, columns: self.read(columns, rows).T, self.is_complex
+        )
 
     def upright(self) -> "Array":
         """A recording has more samples than channels."""
@@ -46,17 +48,19 @@ def array_table(file: Path, arrays: Sequence[Array], names: Sequence[str], part:
         parts = [array.read(span, slice(None)) for array in arrays]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    return Table(file, columns, array_blocks(rows, arrays[0].shape[0], len(columns)), part)
+    return Table(
+        file, columns, array_blocks(rows, arrays[0].shape[0], len(columns)), part, length=arrays[0].shape[0]
+    )
 
 
 def with_frequency_column(table: Table, array: Array) -> Table:
     """Complex FRFs whose first column, the first of `array`, is their frequency."""
     axis = array.read(slice(None), slice(0, 1))[:, 0]
-    if axis.imag.any() or len(table.columns) < 2:
+    if np.imag(axis).any() or len(table.columns) < 2:
         raise InputError(
             f"{table}: holds complex values but no frequencies. Save the frequencies in Hz as the first "
             "column or, in a MAT file, as a variable named frequency."
         )
-    table.frequency, table.columns = axis.real.astype(np.float64), table.columns[1:]
+    table.frequency, table.columns = np.real(axis).astype(np.float64), table.columns[1:]
     table.blocks = (type(block)(block.values[:, 1:], block.lines) for block in table.blocks)
     return table

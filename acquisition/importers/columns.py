@@ -124,8 +124,12 @@ def _roles(columns: tuple[Channel, ...], options: ImportOptions, kind: Kind, ram
             name = columns[column].name or f"column {column + 1}"
             usual = meaning(name) in _CONDITIONS and meaning(name) not in conditions
             conditions[meaning(name) if usual else name] = column
+        elif meant in ("ignored", "comment"):
+            continue
         elif meant and (meant != "frequency" or kind == "frf"):
-            special.setdefault(meant, column)
+            if special.setdefault(meant, column) != column and meant != "counter":
+                twice = f"columns {special[meant] + 1} and {column + 1} both hold the {meant}"
+                raise InputError(f"{twice}. If they agree, leave one out with --ignore {column + 1}.")
         else:
             signals.append(column)
     if not signals:
@@ -152,7 +156,11 @@ def _meaning(columns: tuple[Channel, ...], column: int) -> str:
         return ""
     if meant == "time" and unit.lower() in ("°c", "degc"):
         return "temperature"
-    if len(name) == 1 and meant in ("time", "counter") and column > 1:
+    # Further along, one letter is more likely a channel: N for a force, I for a current.
+    after_counter = (
+        column == 1 and meant == "time" and (not columns[0].name or meaning(columns[0].name) == "counter")
+    )
+    if len(name) == 1 and meant in ("time", "counter") and column and not after_counter:
         return ""
     if not meant and column == 0 and unit.lower() in SECONDS:
         return "time"

@@ -28,7 +28,7 @@ class Destination:
 def row_names(table: Table, block: Block, column: int, *, required: bool = True) -> list[str]:
     """A column of labels or specimens, as written, except that 1.000e+00 is 1."""
     names = block.text(column)
-    for row, (name, value) in enumerate(zip(names, block.values[:, column].real.tolist(), strict=True)):
+    for row, (name, value) in enumerate(zip(names, block.values[:, column].tolist(), strict=True)):
         if required and name.lower() in ("", "nan"):
             raise InputError(
                 f"{table.place(block, row)}: column {table.columns[column].name!r} is empty. Fill it in."

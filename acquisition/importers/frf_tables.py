@@ -54,7 +54,7 @@ def _add_frf(table: Table, roles: Roles, tags: Tags, to: Destination) -> int:
     layout = Layout("frf", tuple(channels), frequency=tuple(frequency.tolist()), window=window)
     layout, order = to.agreement.settle(layout, table)
 
-    measured = numbers(*roles.conditions.values()).real.mean(axis=1).tolist()
+    measured = np.real(numbers(*roles.conditions.values())).mean(axis=1).tolist()
     conditions = {**dict(zip(roles.conditions, measured, strict=True)), **tags.conditions}
     tags = dataclasses.replace(tags, time=table.start, offset=0, conditions=conditions)
     to.writer.add(

@@ -45,7 +45,7 @@ def read(file: Path, options: ImportOptions) -> Iterator[Table]:
 
 def _table(file: Path, variables: dict[str, Variable], options: ImportOptions) -> Table:
     scalars = {
-        _last(name).lower(): float(variable.read(slice(None), slice(None)).real.item())
+        _last(name).lower(): complex(variable.read(slice(None), slice(None)).item()).real
         for name, variable in variables.items()
         if _shape(variable) == (1, 1) and isinstance(variable, Array)
     }
@@ -160,7 +160,7 @@ def _cells(name: str, cells: list[dict[str, Variable]]) -> Iterator[tuple[str, V
 def _hdf5_variables(file: Path, name: str, node: Any) -> Iterator[tuple[str, Variable]]:
     """Version 7.3, which stores every array transposed."""
     if isinstance(node, h5py.Group):
-        for key in node:
+        for key in map(str, node):
             if not key.startswith("#") and isinstance(node.get(key, getlink=True), h5py.HardLink):
                 yield from _hdf5_variables(file, f"{name}.{key}" if node.name != "/" else key, node[key])
     elif node.ndim != 2 or node.external or {"MATLAB_empty", "MATLAB_object_decode"} & set(node.attrs):

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.errors import InputError
-from ...common.limits import MAX_RECORD_SAMPLES, check_limit
+from ...common.limits import MAX_RECORD_SAMPLES
 from ..record import Layout, Record, Tags
 from .clock import Clock
 from .columns import Roles
 from .destination import Destination, labelled_runs
-from .table import Table
+from .table import Table, check_length
 
-_IN_MEMORY_VALUES = 2**22  # a longer record is streamed to the disk
+_IN_MEMORY_VALUES = 2**20  # a longer record is streamed to the disk
 
 
 def add_recordings(table: Table, roles: Roles, tags: Tags, to: Destination) -> int:
@@ -67,7 +67,7 @@ def _add_recording(table: Table, roles: Roles, tags: Tags, to: Destination) -> i
             to.writer.add(Record(values[:, :width].T.copy(), layout, piece_tags(offset, means)))
         count += 1
         if length is None:
-            check_limit(table, "samples", samples.taken, MAX_RECORD_SAMPLES, "Cut it with --record-length.")
+            check_length(table, samples.taken)
             return count
     if not count:
         need = f"--record-length {length}. Give a shorter length." if length else "a recording needs."

@@ -3,10 +3,12 @@
 import dataclasses
 import hashlib
 import importlib
+import itertools
 import logging
 import os
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,7 +30,7 @@ from .notes import Notes
 from .options import ImportOptions
 from .recordings import add_recordings
 from .sources import Source, find_sources
-from .table import NoSignalError, Table, take_rows
+from .table import NoSignalError, Table, check_length, take_rows
 from .text import TextReader
 
 log = logging.getLogger(__name__)
@@ -81,44 +83,64 @@ def import_files(paths: StrPath | Iterable[StrPath], output: StrPath, **options:
 
 
 def _add_sources(sources: list[Source], ledger: Ledger, to: Destination) -> Imported:
-    options, text = to.options, TextReader(to.options)
+    text = TextReader(to.options)
     records = files = already_there = 0
     empty: list[NoSignalError] = []
     reported = time.monotonic()
-    for source in sources:
-        label = source.label if options.label is None else options.label
-        digest, content = _digest(source.file, options)
-        if ledger.holds(digest, label, source):
-            to.notes.add("held", f"{source.file}: skipped, as the data set already holds it.")
-            already_there += 1
-            continue
-        name, added = ledger.new_name(source.name), 0
+    for number, source in enumerate(sources):
+        if time.monotonic() - reported > _PROGRESS_SECONDS:
+            log.info("Read %d of %d files", number, len(sources))
+            reported = time.monotonic()
         try:
-            for table in _tables(source.file, text, options, content):
-                tags = Tags(
-                    label=table.label or label if options.label is None else label,
-                    source=f"{name}::{table.part}" if table.part else name,
-                    offset=options.rows[0],
-                    specimen=options.specimen or table.specimen,
-                    conditions=options.conditions,
-                    digest=digest,
-                )
-                roles = assign_roles(table, options)
-                added += _ADD[roles.kind](table, roles, tags, to)
+            added = _add_source(source, text, ledger, to)
         except NoSignalError as error:
             # Notes and geometry files lie among recordings, but an empty CSV is a recording that failed.
-            if added or not source.in_folder or source.file.suffix.lower() in (".csv", ".tsv"):
+            if not source.in_folder or source.file.suffix.lower() in (".csv", ".tsv"):
                 raise
             empty.append(error)
             to.notes.add("empty", f"Skipped {error}")
             continue
-        records, files = records + added, files + 1
-        if time.monotonic() - reported > _PROGRESS_SECONDS:
-            log.info("Read %d of %d files", files + already_there, len(sources))
-            reported = time.monotonic()
+        records, files, already_there = records + added, files + bool(added), already_there + (not added)
     if empty and not files and not already_there:
         raise empty[0]
     return Imported(records, files, already_there)
+
+
+def _add_source(source: Source, text: TextReader, ledger: Ledger, to: Destination) -> int:
+    """Returns the number of records, which is 0 if the data set holds the file already."""
+    options, content = to.options, _small_content(source.file)
+    tables = _tables(source.file, text, options, content)
+    if content is None:  # a long file is looked at, and perhaps refused, before the wait for its digest
+        first = next(tables)
+        with suppress(NoSignalError):
+            first.peek()
+        tables = itertools.chain([first], tables)
+    label = source.label if options.label is None else options.label
+    digest = _digest(source.file, content, options)
+    if ledger.holds(digest, label, source):
+        to.notes.add("held", f"{source.file}: skipped, as the data set already holds it.")
+        return 0
+    name, added = ledger.new_name(source.name), 0
+    for table in tables:
+        tags = Tags(
+            label=table.label if table.label and options.label is None else label,
+            source=f"{name}::{table.part}" if table.part else name,
+            offset=options.rows[0],
+            specimen=options.specimen or table.specimen,
+            conditions=options.conditions,
+            digest=digest,
+        )
+        try:
+            roles = assign_roles(table, options)
+        except NoSignalError as error:
+            if not table.part:
+                raise
+            to.notes.add("empty", f"Skipped {error}")
+            continue
+        added += _ADD[roles.kind](table, roles, tags, to)
+    if not added:
+        raise NoSignalError(f"{source.file}: holds no usable signal in any of its parts.")
+    return added
 
 
 def _tables(
@@ -130,6 +152,8 @@ def _tables(
     else:
         tables = importlib.import_module(f".{reader}", __package__).read(file, options)
     for table in tables:
+        if not options.record_length and options.rows[1] is None:
+            check_length(table, table.length - options.rows[0])
         if options.columns:
             _rename(table, options)
         if options.rows != (0, None):
@@ -163,13 +187,20 @@ def _rename(table: Table, options: ImportOptions) -> None:
     )
 
 
-def _digest(file: Path, options: ImportOptions) -> tuple[str, bytes | None]:
-    """Of the content, and of the choice of it if only a part is taken. A small file's content comes too."""
+def _small_content(file: Path) -> bytes | None:
     with file.open("rb", buffering=0) as stream:
         size = os.fstat(stream.fileno()).st_size
         check_limit(file, "bytes", size, MAX_FILE_BYTES, "Split the file.")
-        content = stream.readall() if size < _SMALL_FILE_BYTES else None
-        digest = hashlib.file_digest(stream, "sha256") if content is None else hashlib.sha256(content)
+        return stream.readall() if size < _SMALL_FILE_BYTES else None
+
+
+def _digest(file: Path, content: bytes | None, options: ImportOptions) -> str:
+    """Of the content, and of the choice of it if only a part is taken."""
+    if content is None:
+        with file.open("rb", buffering=0) as stream:
+            digest = hashlib.file_digest(stream, "sha256")
+    else:
+        digest = hashlib.sha256(content)
     if options.parts or options.rows != (0, None):
         digest.update(repr((list(options.parts), tuple(options.rows))).encode())
-    return digest.hexdigest()[:32], content
+    return digest.hexdigest()[:32]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.errors import EdgeshmError, InputError
-from ...common.limits import MAX_CHANNELS, MAX_WHOLE_FILE_BYTES, check_limit
+from ...common.limits import MAX_CHANNELS, MAX_RECORD_SAMPLES, MAX_WHOLE_FILE_BYTES, check_limit
 from ..record import Channel, Window
 
 BLOCK_VALUES = 2**20
@@ -50,8 +50,9 @@ class Table:
     row_word: str = "row"
     rate: float = 0.0  # if the file states one
     start: float | None = None
-    frequency: NDArray[np.float64] | None = None  # set if the columns are complex FRFs
+    frequency: NDArray[Any] | None = None  # set if the columns are complex FRFs
     window: Window = Window()  # noqa: RUF009 (frozen)
+    length: int = 0  # rows, if that is known before they are read
     label: str = ""
     specimen: str = ""
 
@@ -91,6 +92,10 @@ class Table:
 
 def check_width(subject: object, count: int) -> None:
     check_limit(subject, "columns", count, MAX_CHANNELS, "Save one column a channel and one row a sample.")
+
+
+def check_length(subject: object, count: int) -> None:
+    check_limit(subject, "samples", count, MAX_RECORD_SAMPLES, "Cut it with --record-length.")
 
 
 def check_fits_memory(file: Path, size: int) -> None:

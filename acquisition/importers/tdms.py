@@ -94,7 +94,9 @@ def _table(file: Path, part: str, channels: list[Any], options: ImportOptions) -
         start = float(_numbers(stamp)) + properties.get("wf_start_offset", 0.0)  # unset, it is 1904
     # LabVIEW writes a step of 1 for an array that has no timing.
     rate = simplest_rate(float(steps.pop())) if steps - {1.0} else 0.0
-    return Table(file, columns, array_blocks(rows, length, len(columns)), part, "sample", rate, start)
+    return Table(
+        file, columns, array_blocks(rows, length, len(columns)), part, "sample", rate, start, length=length
+    )
 
 
 def _numbers(values: Any) -> Any:

@@ -12,7 +12,7 @@ from .options import ImportOptions
 from .scan import scan
 from .table import Block, Table
 
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**21
 
 
 class TextReader:

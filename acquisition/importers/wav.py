@@ -1,6 +1,7 @@
 """WAV. Integer samples are scaled so that full scale is 1, whatever their width."""
 
 import logging
+import math
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +28,7 @@ def read(file: Path, options: ImportOptions) -> Iterator[Table]:
             rate, stored = wavfile.read(file)
     if any("EOF" in str(warning.message) for warning in warned):
         log.warning("%s: is cut short. The samples that are there are imported.", file)
-    width = stored.shape[1] if stored.ndim > 1 else 1
+    width = math.prod(stored.shape[1:])
     integer = stored.dtype.kind in "iu"
     scale = 2.0 ** (8 * stored.itemsize - 1) if integer else 1.0
 
@@ -40,4 +41,11 @@ def read(file: Path, options: ImportOptions) -> Iterator[Table]:
         return values.reshape(-1, width) / scale - (stored.dtype.kind == "u")
 
     columns = (Channel("", full_scale=1.0 if integer else None),) * width
-    yield Table(file, columns, array_blocks(rows, len(stored), width), row_word="sample", rate=float(rate))
+    yield Table(
+        file,
+        columns,
+        array_blocks(rows, len(stored), width),
+        row_word="sample",
+        rate=float(rate),
+        length=len(stored),
+    )

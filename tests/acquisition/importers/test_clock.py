@@ -87,6 +87,13 @@ def test_whole_numbers_without_a_unit_are_not_taken_for_seconds(load, save):
     assert load(file, rate=200)[0].layout.names == ["acc"]
 
 
+def test_a_channel_is_not_lost_to_its_name(load, save):
+    rows = "".join(f"{n / 200},{n % 3},{n % 5}\n" for n in range(20))
+    assert load(save("t,N,s\n" + rows))[0].layout.names == ["N", "s"]
+    with pytest.raises(InputError, match="columns 1 and 3 both hold the time"):
+        load(save("time,a,time\n" + rows))
+
+
 def test_a_rising_channel_is_not_a_clock(load, save):
     (record,) = load(save(table(np.sin(np.arange(20) / 20), "strain")), rate=1000)
     assert record.layout.names == ["strain", "acc"]

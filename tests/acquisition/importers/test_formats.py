@@ -168,7 +168,9 @@ def test_wav_cut_short(load, tmp_path, caplog):
     assert "cut short" in caplog.text
 
 
-@pytest.mark.parametrize("array", [X, X.T, X[None]])
+@pytest.mark.parametrize(
+    "array", [X, X.T, X.T.copy(), np.asfortranarray(X), X[None], np.asfortranarray([X, -X])]
+)
 def test_npy_either_way_round(load, tmp_path, small_blocks, array):
     np.save(tmp_path / "a.npy", array)
     np.testing.assert_array_equal(load(tmp_path / "a.npy", rate=10)[0].values, X)
