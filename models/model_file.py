@@ -29,7 +29,7 @@ FORMAT = "edgeshm-model"
 FORMAT_VERSION = 1
 _DESCRIPTION = "model.json"
 
-# The only things that a file can ask to have built.
+# With ModalFeatures, the only things that a file can ask to have built.
 _STAGES = {
     stage.__name__: stage
     for stage in (
@@ -118,6 +118,15 @@ def _encode(value: Any, name: str, arrays: dict[str, bytes]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def _stage(name: str) -> type:
+    if name != "ModalFeatures":
+        return _STAGES[name]
+    # Modal analysis is slow to import, and few models need it.
+    from .modal_features import ModalFeatures
+
+    return ModalFeatures
+
+
 def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     if isinstance(value, list):
         return tuple(_decode(item, archive) for item in value)
@@ -127,4 +136,4 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
         return np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False)
     if "data" in value:
         return value["data"]
-    return _STAGES[value["stage"]](**{name: _decode(part, archive) for name, part in value["fields"].items()})
+    return _stage(value["stage"])(**{name: _decode(part, archive) for name, part in value["fields"].items()})

@@ -61,7 +61,8 @@ def command(
     ] = None,
     segment: Annotated[int | None, typer.Option(help="Samples in a segment, a power of two.")] = None,
     features: Annotated[int | None, typer.Option(help="How many inputs the classifier gets.")] = None,
-    selector: Annotated[str | None, typer.Option(help="greedy or genetic.")] = None,
+    modes: Annotated[int | None, typer.Option(help="How many modes the modal family reads.")] = None,
+    selector: Annotated[str | None, typer.Option(help="greedy, genetic, or random as a yardstick.")] = None,
     classifier: Annotated[str | None, typer.Option(help="lda, mlp, svm, gmm or split.")] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the classifier.")
@@ -95,6 +96,7 @@ def command(
         "family": family,
         "segment": segment,
         "features": features,
+        "modes": modes,
         "selector": selector,
         "classifier": classifier,
         "settings": dict(map(setting, settings or ())),

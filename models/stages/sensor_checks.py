@@ -11,6 +11,9 @@ from ..verdict import Reason
 
 Array = NDArray[Any]
 
+# If only one channel is quiet, the others may be this far under their usual variance and still count as normal.
+LONE_FAULT_SLACK = 4
+
 
 class SignalStatistics(NamedTuple):
     """Each is records x channels, and can be had in one pass over the samples."""
@@ -44,7 +47,9 @@ class SensorChecks:
         """
         quiet = found.quietest < self.least_quietest
         # One quiet channel beside a normal one has failed; if all are low, nothing excites the structure.
-        excited = (~quiet & (found.variance >= self.usual_variance)).any(axis=1, keepdims=True)
+        alone = quiet.sum(axis=1, keepdims=True) == 1
+        normal = found.variance >= self.usual_variance / np.where(alone, LONE_FAULT_SLACK, 1)
+        excited = (~quiet & normal).any(axis=1, keepdims=True)
         clipped = (found.ties > self.most_ties) | (found.spread < self.least_spread)
         reasons = np.select(
             [~np.isfinite(found.variance), found.run > self.longest_run, quiet & excited, quiet, clipped],

@@ -19,14 +19,16 @@ _LEARNERS = {"lda": LDA, "mlp": MLP, "svm": SVM, "gmm": GMM}
 
 _STUDY_OPTIONS: dict[str, dict[str, Any]] = {
     "wing": {"family": "novelty", "features": 9, "selector": "genetic"},
-    "cylinders": {"family": "modal", "features": 10},
+    "cylinders": {"family": "modal", "features": 10, "modes": 17},
 }
 _STUDY_SETTINGS: dict[str, dict[ClassifierName, dict[str, Any]]] = {
-    "wing": {"mlp": {"hidden": 10, "loss": "binary"}},
+    "wing": {
+        "mlp": {"hidden": 10, "loss": "binary", "weight_decay": 0, "validation_folds": 2, "refit": False}
+    },
     "cylinders": {
         "mlp": {"hidden": 8, "outputs": "logistic", "solver": "scg"},
         "svm": {"kernel": "exponential", "C": math.inf},
-        "gmm": {"components": 3, "covariance": "diag"},
+        "gmm": {"components": 3, "covariance": "diag", "smoothing": 0},
     },
 }
 
@@ -45,13 +47,18 @@ def classifier_names(options: Options) -> list[ClassifierName]:
     return list(_STUDY_SETTINGS[options.study]) if options.study else ["lda", "mlp", "svm", "gmm", "split"]
 
 
-def make_learner(name: str, options: Options) -> Learner:
-    """`split` is made of MLPs, which take its settings."""
+def make_learner(name: str, options: Options, classes: int) -> Learner:
+    """`split` is made of MLPs, which take all its settings but `class_groups`."""
     if name == "split":
-        return SplitClassifier(make_learner("mlp", replace(options, classifier="mlp")))
+        settings = dict(options.settings)
+        groups = settings.pop("class_groups", None)
+        return SplitClassifier(
+            make_learner("mlp", replace(options, classifier="mlp", settings=settings), classes), groups
+        )
     study = next((s for n, s in _STUDY_SETTINGS.get(options.study or "", {}).items() if n == name), {})
+    sized = {"hidden": (max(8, classes), max(16, 2 * classes))} if name == "mlp" else {}
     asked = options.settings if name in classifier_names(options) else {}
-    return configured(_LEARNERS[name](), options.seed, study | asked)
+    return configured(_LEARNERS[name](), options.seed, sized | study | asked)
 
 
 def configured(learner: AnyLearner, seed: int, settings: dict[str, Any]) -> AnyLearner:

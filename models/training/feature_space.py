@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.errors import InputError
-
-ModalFeatures = Any  # MODAL
+from ..modal_features import ModalFeatures, fit_modal_features
 from ..selection.genetic import GeneticSelector
 from ..selection.greedy import class_contrasts, greedy_order
 from ..stages.compensation import Compensation, knot_weights
@@ -68,7 +67,7 @@ class FeatureSpace:
             return self._finish(values, np.arange(levels.size), bands=(levels,))
 
         key = (replace(recipe, size=0, coverage=0, rank=0, classifier="lda"), rows.tobytes())
-        count = recipe.size if recipe.selector == "genetic" else max(recipe.size, longest)
+        count = max(recipe.size, longest) if recipe.selector == "greedy" else recipe.size
         bands, values = self._keep("orders", (key, count), 200, lambda: self._order(recipe, rows, count))
         bands, values = bands.take(np.arange(min(recipe.size, bands.size))), values[:, : recipe.size]
         stages: list[BandLevels | NoveltyBands] = []
@@ -102,19 +101,33 @@ class FeatureSpace:
         sensors = self._sensors(bands, recipe.segment)
         allowed = (sensors != recipe.without).all(axis=1)
         x, classes = self._compensated(values, rows), self.corpus.classes[rows]
-        chosen = np.arange(0)
-        if count:
-            limits = {"allowed": allowed, "sensors": sensors, "most_sensors": recipe.sensors}
-            chosen = greedy_order(*class_contrasts(x, classes), count, **limits)
-        if recipe.selector == "genetic" and len(chosen) == count:
-            if recipe.sensors:
-                allowed &= np.isin(sensors, sensors[chosen]).all(axis=1)
-            pool = np.flatnonzero(allowed)
-            # Coordinates in which a step is about half a band sideways, or a doubling of its width.
-            places = np.c_[1e6 * bands.curve, (bands.first + bands.width / 2) / 4, 2 * np.log2(bands.width)]
-            selector = GeneticSelector(count, places=places[pool], random_state=self.options.seed)
-            chosen = pool[selector.fit(x[:, pool], classes).chosen_]
+        # Coordinates in which a step is about four lines sideways, or half a doubling of the width.
+        places = np.c_[1e6 * bands.curve, (bands.first + bands.width / 2) / 4, 2 * np.log2(bands.width)]
+        chosen = self._select(recipe, x, classes, count, allowed, sensors, places) if count else np.arange(0)
         return bands.take(chosen), values[:, chosen]
+
+    def _select(
+        self,
+        recipe: Recipe,
+        x: Array,
+        classes: Array,
+        count: int,
+        allowed: Array,
+        sensors: Array,
+        places: Array,
+    ) -> Array:
+        limits = {"allowed": allowed, "sensors": sensors, "most_sensors": recipe.sensors}
+        chosen = greedy_order(*class_contrasts(x, classes), count, **limits)
+        if recipe.selector == "greedy" or len(chosen) < count:
+            return chosen
+        # The other selectors keep to the greedy choice of sensors, if their number is limited.
+        pool = np.flatnonzero(
+            allowed & (np.isin(sensors, sensors[chosen]).all(axis=1) | (not recipe.sensors))
+        )
+        if recipe.selector == "random":
+            return np.random.default_rng(self.options.seed).choice(pool, count, replace=False)
+        selector = GeneticSelector(count, places=places[pool], random_state=self.options.seed)
+        return pool[selector.fit(x[:, pool], classes).chosen_]
 
     def _cover(
         self, recipe: Recipe, rows: Array, read: Bands, given: Bands, given_values: Array
@@ -150,10 +163,8 @@ class FeatureSpace:
         inputs = np.arange(values.shape[1])
         if 0 < recipe.size < len(inputs):
             x, classes = self._compensated(values, rows), self.corpus.classes[rows]
-            if recipe.selector == "genetic":
-                inputs = GeneticSelector(recipe.size, random_state=self.options.seed).fit(x, classes).chosen_
-            else:
-                inputs = greedy_order(*class_contrasts(x, classes), recipe.size)
+            sensors = np.c_[inputs, inputs]
+            inputs = self._select(recipe, x, classes, recipe.size, inputs >= 0, sensors, inputs[:, None])
         return self._finish(values, inputs)
 
     @cached_property
@@ -161,7 +172,8 @@ class FeatureSpace:
         frfs, inputs = self.corpus.values, self.corpus.plan.inputs
         assert frfs is not None and inputs.frequency is not None
         healthy = self.corpus.healthy_classes[self.corpus.classes[self.known]]
-        modal = fit_modal_features(inputs.frequency, frfs[self.known], healthy)
+        count, decay = self.options.modes, self.corpus.plan.decay
+        modal = fit_modal_features(inputs.frequency, frfs[self.known], healthy, count=count, decay=decay)
         return modal, modal(frfs)
 
     def _tiles(self, segment: int) -> tuple[BandLevels, Array]:

@@ -59,7 +59,12 @@ class Fitter:
         if recipe.classifier == "none":
             return Fitted(features)
         projection = self._project(recipe, features, rows)
-        return self.teach(make_learner(recipe.classifier, self.options), features, projection, rows)
+        return self.teach(
+            make_learner(recipe.classifier, self.options, len(self.corpus.plan.labels)),
+            features,
+            projection,
+            rows,
+        )
 
     def teach(self, learner: Learner, features: FeatureSet, projection: Projection, rows: Array) -> Fitted:
         labels = np.array(self.corpus.plan.labels)[self.corpus.classes[rows]]

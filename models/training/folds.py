@@ -18,6 +18,11 @@ _LEAST_SPECIMENS = 4
 _LONGEST_BLOCK = 100
 
 
+def contiguous_blocks(records: int, longest: int = _LONGEST_BLOCK) -> Array:
+    """Each record's block. The number of blocks is a multiple of FOLDS."""
+    return np.arange(records) * FOLDS * -(-records // (FOLDS * longest)) // records
+
+
 @dataclass(frozen=True, eq=False)
 class Folds:
     corpus: Corpus
@@ -53,8 +58,7 @@ class Folds:
         blocks, classes = np.empty(len(rows), int), self.corpus.classes[rows]
         for label in np.unique(classes):
             records, position = np.unique(self.corpus.record[rows[classes == label]], return_inverse=True)
-            count = FOLDS * -(-len(records) // (FOLDS * longest))
-            blocks[classes == label] = position * count // len(records)
+            blocks[classes == label] = contiguous_blocks(len(records), longest)[position]
         return blocks
 
     def _specimen_folds(self, rows: Array) -> Array:

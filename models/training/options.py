@@ -9,9 +9,11 @@ from ...common.errors import InputError
 Family = Literal["power", "transmissibility", "mixed", "novelty", "spectrum", "pca", "modal", "table"]
 BANDED = ("power", "transmissibility", "mixed", "novelty")
 ClassifierName = Literal["lda", "mlp", "svm", "gmm", "split"]
-SelectorName = Literal["greedy", "genetic"]
+SelectorName = Literal["greedy", "genetic", "random"]
 Validation = Literal["blocks", "specimen"]
 Study = Literal["wing", "cylinders"]
+
+MOST_RANK = 24  # directions of scatter that a region of the gate may learn
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Options:
     family: Family | None = None
     segment: int | None = None
     features: int | None = None
+    modes: int | None = None  # of the modal family; all that every healthy record shows if None
     selector: SelectorName | None = None
     classifier: ClassifierName | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # passed to the classifier's constructor
@@ -74,14 +77,14 @@ class Recipe:
     classifier: ClassifierName | Literal["transfer", "none"] = "lda"
     selector: SelectorName = "greedy"
     coverage: int = 0
-    rank: int = 24  # the most directions of scatter that a gate region learns
+    rank: int = MOST_RANK
     sensors: int = 0  # the most channels it may read; 0 is all
     without: int = -1  # a channel that it must not read
 
     def __str__(self) -> str:
         parts = [self.family, f"segment {self.segment}" if self.segment else ""]
         parts += [f"{count} features" if (count := self.size or self.coverage) else ""]
-        parts += ["genetic" if self.selector == "genetic" else ""]
+        parts += ["" if self.selector == "greedy" else self.selector]
         parts += [f"at most {self.sensors} channels" if self.sensors else ""]
         parts += ["" if self.classifier == "none" else self.classifier]
         return ", ".join(filter(None, parts))

@@ -38,6 +38,7 @@ class Plan:
     sensor: NodeSensor
     seed: int
     keep_values: bool  # FRFs, for modal analysis, and ready-made features
+    decay: float = 0.0  # of the FRFs' exponential window
 
 
 def select_records(
@@ -88,6 +89,7 @@ def make_plan(data: DataSet, healthy: tuple[str, ...], options: Options, *, tigh
         sensor=options.sensor,
         seed=options.seed,
         keep_values=layout.kind != "time",
+        decay=layout.window.decay,
     )
 
 

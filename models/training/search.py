@@ -25,6 +25,8 @@ _DOUBLING_BUYS = 0.015
 # Splitting and the genetic search are slow, and can only help while errors are left.
 _SOLVED = 0.99
 _LARGEST_GENETIC = 32
+# An SVM's time grows with the square of the records.
+_MOST_SVM_RECORDS = 5000
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class Search:
         plan = self.fitter.corpus.plan
         for segment in plan.spectra or [0]:
             for family in families(self.fitter.corpus, self.options):
-                self._try_features(family, segment)
+                try:
+                    self._try_features(family, segment)
+                except InputError:
+                    if family != "modal" or self.options.family:
+                        raise
+                    log.info("  modal: no mode shows in every healthy record")
         if not self.trials:
             raise self.refusal()
         if self._detector:
@@ -62,7 +69,7 @@ class Search:
             best = self._ranked(self.trials)[0]
         names = classifier_names(self.options)
         for name in names:
-            if name != "lda" and (name != "split" or len(names) == 1 or self._worth_splitting()):
+            if name != "lda" and (len(names) == 1 or self._worth_trying(name)):
                 self._try_classifier(replace(best.recipe, classifier=name))
         ranking = self._ranked([trial for trial in self.trials if trial.recipe.classifier in names])
         if not ranking:
@@ -141,9 +148,10 @@ class Search:
             self._report(self.trials[-1])
         return affordable is not None
 
-    def _worth_splitting(self) -> bool:
-        many = len(self.fitter.corpus.plan.labels) > 3
-        return many and max(trial.accuracy for trial in self.trials) < _SOLVED
+    def _worth_trying(self, name: ClassifierName) -> bool:
+        if name == "split":
+            return len(self.fitter.corpus.plan.labels) > 3 and max(t.accuracy for t in self.trials) < _SOLVED
+        return name != "svm" or len(self.fitter.rows) <= _MOST_SVM_RECORDS
 
     def _sizes(self, family: Family) -> list[int]:
         if family == "spectrum":

@@ -65,8 +65,8 @@ def sound_rows(corpus: Corpus, data: DataSet) -> Array:
     constant = found.variance == 0
     if (share := constant.mean(axis=0)).max() > _MOST_FAULTY:
         raise InputError(
-            f"{data.path}: channel {names[share.argmax()]!r} is constant in {share.max():.0%} of the records. "
-            "Name the working channels with --channel."
+            f"{data.path}: channel {names[share.argmax()]!r} is constant in {share.max():.0%} of the "
+            "records. Name the working channels with --channel."
         )
     reasons = fit_checks(corpus, rows, segment, np.arange(len(names))).judge(found)[0]
     faulty = np.isin(corpus.record, corpus.record[(reasons >= Reason.DEAD) | constant.any(axis=1)])
@@ -76,8 +76,8 @@ def sound_rows(corpus: Corpus, data: DataSet) -> Array:
     )
     if left.min() < LEAST_RECORDS:
         raise InputError(
-            f"{data.path}: sensor faults leave {corpus.plan.labels[left.argmin()]!r} with {left.min()} records; "
-            f"training needs {LEAST_RECORDS}. Check the sensors and record more."
+            f"{data.path}: sensor faults leave {corpus.plan.labels[left.argmin()]!r} with {left.min()} "
+            f"records; training needs {LEAST_RECORDS}. Check the sensors and record more."
         )
     if faulty.any():
         log.info("Leaving out %d records with a sensor fault.", len(np.unique(corpus.record[faulty])))
