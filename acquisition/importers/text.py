@@ -1,7 +1,9 @@
 """Delimited text, a block at a time."""
 
 import functools
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from .scan import scan
 from .table import Block, Table
 
 _BLOCK_CHARACTERS = 2**21
+_BLOCKS_AHEAD = 8
 
 
 class TextReader:
@@ -35,6 +38,8 @@ class TextReader:
             self._dialect = sniff(head, where, self._options)
             parsed = _parse_head(head, self._dialect, where)
         blocks = _blocks(*parsed, chunks, self._dialect, where)
+        if len(head) >= _BLOCK_CHARACTERS:
+            blocks = _read_ahead(blocks)
         return Table(file, self._dialect.columns, blocks, part, "line")
 
     def _as_before(self, head: str, where: object) -> tuple[Block, int] | None:
@@ -90,6 +95,15 @@ def _blocks(
     for chunk in chunks:
         block, line = parse(chunk, line, dialect, where)
         if len(block):
+            yield block
+
+
+def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Parse on a second thread while the caller stores what came before."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
+        while (block := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, blocks, None))
             yield block
 
 
