@@ -122,7 +122,7 @@ def kill_row(kills=100):
         repeats = 12 * kills
         arguments = ["acquire", str(rig), "-o", str(data), "--label", "healthy", "--repeats", str(repeats)]
         for _ in range(kills):
-            reported |= killed_run(arguments, rng.uniform(0, 0.02))
+            reported |= killed_run(arguments, rng.uniform(0, 0.05))
             mid_write += any(data.glob(".*.partial"))
         assert acquire(rig, data, "healthy", repeats=repeats) == repeats
         stored = DataSet(data)

@@ -1,4 +1,7 @@
-"""pytest fixtures. Import them, or list "edgeshm.acquisition.mock.fixtures" in `pytest_plugins`."""
+"""pytest fixtures. Import them, or list "edgeshm.acquisition.mock.fixtures" in `pytest_plugins`.
+
+PYTEST_DONT_REWRITE: there are no asserts here, and pytest would warn when a suite does both.
+"""
 
 from collections.abc import Iterator, Mapping
 
