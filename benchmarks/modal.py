@@ -42,7 +42,7 @@ def random_case(seed, noise):
 
 
 def score(seed, noise):
-    """Counts of true modes, those found to every tolerance, modes reported, and those with no true partner."""
+    """Counts of true modes, those found to every tolerance, modes reported, and the spurious among them."""
     lines, frfs, frequency, damping, shapes = random_case(seed, noise)
     modes = fit_modes(lines, frfs)
     partners = pair_modes(frequency, shapes, modes.frequency, modes.shapes, min_mac=0.8, max_shift=0.01)

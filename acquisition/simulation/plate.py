@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial import Legendre
-from numpy.polynomial.legendre import leggauss
+from numpy.polynomial.legendre import legder, leggauss, legint, legvander
 from numpy.typing import ArrayLike, NDArray
 
 Interval = tuple[float, float]
@@ -16,18 +15,20 @@ class Axis:
 
     def __init__(self, length: float, terms: int, *, clamped: bool = False) -> None:
         self.length = length
-        functions = [Legendre.basis(degree, domain=[0, length]) for degree in range(terms)]
-        # Integrating twice from 0 clamps that end and leaves the curvatures orthogonal.
-        self._functions = [f.integ(2, lbnd=0) for f in functions] if clamped else functions
+        series = np.eye(terms)
+        if clamped:  # integrating twice from the end clamps it, and leaves the curvatures orthogonal
+            series = legint(series, 2, lbnd=-1, scl=length / 2)
+        self._derivatives = [legder(series, order, scl=2 / length) for order in range(3)]
 
     def values(self, at: ArrayLike, derivative: int = 0) -> NDArray[np.float64]:
         """Terms x positions."""
-        return np.array([f.deriv(derivative)(np.atleast_1d(at)) for f in self._functions])
+        series = self._derivatives[derivative]
+        return (legvander(2 * np.asarray(at) / self.length - 1, len(series) - 1) @ series).T
 
     def integrals(self, interval: Interval | None = None) -> NDArray[np.float64]:
         """[i, j] is the integral of (i-th derivatives) x (j-th derivatives) transposed, for i, j <= 2."""
         low, high = interval or (0, self.length)
-        nodes, weights = leggauss(len(self._functions) + 2)
+        nodes, weights = leggauss(len(self._derivatives[0]))
         half = (high - low) / 2
         values = np.array([self.values(low + half * (nodes + 1), order) for order in range(3)])
         return np.einsum("iaq,jbq->ijab", values * weights * half, values)

@@ -114,8 +114,8 @@ def _is_mode(fit: Fit) -> NDArray[np.bool_]:
     damped = width > np.maximum(2 * fit.decay_deviation(), 2 * problem.least_decay)
     # A mode may be narrower than a line, but then its skirts stand above the response around it.
     level = scipy.ndimage.median_filter(np.linalg.norm(problem.frfs, axis=0), 65, mode="mirror")
-    skirts = np.linalg.norm(fit.residues, axis=0) / (4 * problem.spacing)
-    resolved = (width > problem.spacing / 4) | (skirts > np.interp(poles.imag, omega, level))
+    skirts = np.linalg.norm(fit.residues, axis=0) / (2 * problem.spacing)
+    resolved = (width > problem.spacing / 8) | (skirts > np.interp(poles.imag, omega, level))
     return inside & damped & resolved & (width < _MAX_DAMPING * np.abs(poles))
 
 

@@ -7,6 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from ...common.errors import InputError
 
 MISSING = -1
+MAX_SHIFT = 0.15
 
 
 def mac(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
@@ -26,7 +27,7 @@ def pair_modes(
     shapes: ArrayLike,
     *,
     min_mac: float = 0.4,
-    max_shift: float = 0.15,
+    max_shift: float = MAX_SHIFT,
 ) -> NDArray[np.int64]:
     """For each baseline mode, the position of its partner among the other modes, or `MISSING`.
 

@@ -66,10 +66,15 @@ class Fit:
             projection += problem.target[:, part] @ basis.T
         self._inverse = _inverse(np.asarray(gram))
         self._coefficients = projection @ self._inverse
-        self._misfit = problem.target.copy()
+        explained = np.vdot(self._coefficients, 2 * projection - self._coefficients @ gram)
+        self.cost = float(np.vdot(problem.target, problem.target) - explained)
+
+    @cached_property
+    def _misfit(self) -> NDArray[np.float64]:
+        misfit = self.problem.target.copy()
         for part, basis in self._blocks(slopes=False):
-            self._misfit[:, part] -= self._coefficients @ basis
-        self.cost = float(np.vdot(self._misfit, self._misfit))
+            misfit[:, part] -= self._coefficients @ basis
+        return misfit
 
     def _blocks(self, *, slopes: bool) -> Iterator[tuple[slice, NDArray[np.float64]]]:
         """The model's terms, a few lines at a time: two a pole, the background, then two slopes a pole."""
@@ -101,18 +106,22 @@ class Fit:
         linear, products, pull = len(self._inverse), 0.0, 0.0
         for part, terms in self._blocks(slopes=True):
             products += terms @ terms[linear:].T
-            pull += self._misfit[:, part] @ terms[linear:].T
+            pull += self.problem.target[:, part] @ terms[linear:].T
         overlap, own = np.split(np.asarray(products), [linear])
+        pull -= self._coefficients @ overlap
         absorbed = self._inverse @ overlap
         left = (own - overlap.T @ absorbed).reshape(count, 2, count, 2)
         # Moving a pole by d adds residue * d times its slope: one 2 x 2 rotation for each row and pole.
         residues = self.residues
         turns = np.stack([residues, 1j * residues], axis=-1).view(float).reshape(-1, count, 2, 2)
-        flat = turns.reshape(len(turns), -1)
-        products = (flat.T @ flat).reshape(count, 2, 2, count, 2, 2)
-        curvature = np.einsum("raisbj,risj->rasb", products, left).reshape(size, size)
+        curvature = sum(
+            (turns[..., i].reshape(-1, size).T @ turns[..., j].reshape(-1, size))
+            * left[:, i, :, j].repeat(2, axis=0).repeat(2, axis=1)
+            for i in range(2)
+            for j in range(2)
+        )
         gradient = np.einsum("prai,pri->ra", turns, np.reshape(pull, (-1, count, 2)))
-        return curvature, gradient.ravel(), absorbed[:size].reshape(count, 2, count, 2), turns
+        return np.asarray(curvature), gradient.ravel(), absorbed[:size].reshape(count, 2, count, 2), turns
 
     def step(self, caution: float) -> NDArray[np.complex128]:
         """The poles after one Levenberg-Marquardt step, none moving further than its peak is wide."""
@@ -139,7 +148,8 @@ class Fit:
         if count == 1:
             return worth
         shifts = np.einsum("rki,rnij->rnkj", root, absorbed[own[:, None], :, others])
-        regained = np.einsum("rnkj,prnaj->rpkna", shifts, turns[:, others]).reshape(count, lost.shape[1], -1)
+        regained = np.einsum("rnkj,prnaj->rpkna", shifts, turns[:, others], optimize=True)
+        regained = regained.reshape(count, lost.shape[1], -1)
         columns = (2 * others[:, :, None] + np.arange(2)).reshape(count, -1)
         system = curvature[columns[:, :, None], columns[:, None, :]] + regained.mT @ regained
         pull = regained.mT @ lost

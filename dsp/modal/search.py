@@ -32,13 +32,13 @@ def search(s: NDArray, frfs: NDArray, order: int) -> tuple[Fit, Stabilisation]:
     if _is_crowded(problem, poles, order):
         # A half cannot see a mode that is broader than itself.
         parts = _from_halves(problem, order)
-        poles = np.concatenate([parts, poles[(problem.likeness(poles, parts) < 0.9).all(axis=1)]])
+        poles = np.concatenate([parts, _unlike(problem, poles, parts)])
     return refine(_completed(problem, poles, order), 12, _threshold(problem) / 100), diagram
 
 
 def _is_crowded(problem: Problem, poles: NDArray, order: int) -> bool:
-    lines = len(problem.s)
-    return lines > _MAX_LINES or (lines > _MIN_LINES and len(poles) > 0.4 * order)
+    lines, peaks = len(problem.s), (1 / problem.likeness(poles, poles).sum(axis=1)).sum()
+    return lines > _MAX_LINES or (lines > _MIN_LINES and peaks > 0.4 * order)
 
 
 def _from_halves(problem: Problem, order: int) -> NDArray[np.complex128]:
@@ -56,10 +56,10 @@ def _from_halves(problem: Problem, order: int) -> NDArray[np.complex128]:
 
 def _completed(problem: Problem, poles: NDArray, order: int) -> Fit:
     """Settle `poles`, then look for more in the misfit for as long as that finds any."""
-    fit = _settled(problem, poles)
+    fit = _settled(problem, np.concatenate([poles, _guards(problem)]))
     for _ in range(_ROUNDS):
         steady = _proposed(problem, _diagram(fit.problem, fit.misfit, order))
-        more = np.concatenate([steady, _spikes(fit), _twins(fit)])
+        more = np.concatenate([_unlike(problem, steady, fit.poles), _spikes(fit), _twins(fit)])
         if not len(more):
             break
         before, fit = fit, _settled(fit.problem, np.concatenate([fit.poles, more]))
@@ -76,6 +76,18 @@ def _diagram(problem: Problem, values: NDArray, order: int) -> Stabilisation:
 def _proposed(problem: Problem, diagram: Stabilisation) -> NDArray[np.complex128]:
     poles = cluster(diagram, problem.spacing / (2 * np.pi))
     return 1j * poles.imag + np.minimum(poles.real, -problem.spacing / 4)
+
+
+def _unlike(problem: Problem, poles: NDArray, known: NDArray) -> NDArray[np.complex128]:
+    return poles[(problem.likeness(poles, known) < 0.9).all(axis=1)]
+
+
+def _guards(problem: Problem) -> NDArray[np.complex128]:
+    """A pole just beyond each end of the band, for a mode there whose skirt no polynomial could follow."""
+    low, high = problem.s[[0, -1]].imag
+    margin = 0.03 * (high - low)
+    omega = np.array([low - margin, high + margin])
+    return 1j * omega[omega > 0] - margin / 4
 
 
 def _spikes(fit: Fit) -> NDArray[np.complex128]:
