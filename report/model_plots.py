@@ -75,7 +75,9 @@ def plot_confusion(
     right = np.array([[a == b for b in predicted] for a in actual] if expected is None else expected)
     share = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     depth = np.where(counts > 0, 0.15 + 0.85 * share, 0)[..., None]
-    colours = 1 - depth * (1 - np.where(right[..., None], to_rgb(style.BLUE), to_rgb(style.ORANGE)))
+    hues = np.where(right[..., None], to_rgb(style.BLUE), to_rgb(style.ORANGE))
+    hues[[not each for each in actual]] = to_rgb(style.GREY)  # records with no label are neither
+    colours = 1 - depth * (1 - hues)
     edges = (np.arange(len(names) + 1) - 0.5 for names in (predicted, actual))
     small = len(predicted) <= _MOST_COUNTS_WRITTEN
     ax.pcolormesh(*edges, colours, edgecolor="#e4e4e4", linewidth=0.5 * small, rasterized=not small)

@@ -12,9 +12,9 @@ from ..models.model import Model
 from ..models.model_file import model_hash
 from ..models.stages.classifiers import KernelMachine, Mixture, Network
 from ..models.stages.features import NoveltyBands
-from .data_sections import curves_picture, example_record
 from .document import Block, Facts, Picture, Section, Table, figure
 from .model_plots import plot_components, plot_cost, plot_loss
+from .pictures import curve_pictures, example_record
 from .signal_plots import plot_bands
 from .style import unit_name
 from .wording import count, kilobytes, listed, percent
@@ -35,11 +35,9 @@ def purpose(model: Model) -> str:
     }
     reads = count(len(model.inputs.channels), source[model.inputs.kind])
     if len(model.labels) == 1:
-        task = (
-            "says whether the structure still behaves as it did when healthy. It cannot say what has changed"
-        )
+        task = "says whether the structure still behaves as when healthy. It cannot say what has changed"
     else:
-        task = f"says which of {len(model.labels)} known states the structure is in, or that it is in none of them"
+        task = f"says which of {len(model.labels)} known states the structure is in, or that it is in none"
     return f"This model reads {reads} and {task}."
 
 
@@ -71,17 +69,18 @@ def reading(model: Model, data: DataSet | None) -> Section:
         shown = read[:_MOST_CURVES_MAPPED]
         page = figure(0.9 + 0.18 * max(len(shown), 3))
         plot_bands(shown, ax=page.subplots())
-        caption = "The frequencies that the model reads. A row such as A/B is the ratio of two sensors."
-        rest = f" {count(len(read) - len(shown), 'more row')} are left out." * (len(read) > len(shown))
-        blocks.append(Picture(page, caption + rest))
+        ratios = " A row such as A/B is the ratio of two sensors." * any("/" in each.name for each in shown)
+        rest = f" Not shown: {count(len(read) - len(shown), 'more row')}." * (len(read) > len(shown))
+        blocks.append(Picture(page, f"The frequencies that the model reads.{ratios}{rest}"))
     if data is not None and (curves := model_curves(model, data)):
         blocks.append(
             f"These are the curves it uses most, averaged over a sample of {data.path.resolve().name}."
         )
-        blocks += [curves_picture(each, state_order(model)) for each in curves]
+        blocks += curve_pictures(curves, state_order(model))
     if losses := model.training.get("sensor_loss"):
-        rows = [(name, f"{100 * max(loss, 0):.1f}") for name, loss in losses.items()]
-        blocks.append(Table(["Without sensor", "Points of accuracy lost"], rows, "lr"))
+        worst = sorted(losses.items(), key=lambda pair: -pair[1])
+        points = listed(f"{name} {100 * max(loss, 0):.1f}" for name, loss in worst)
+        blocks.append(f"Percentage points of accuracy lost by training without one sensor: {points}.")
     return Section("What the model reads", blocks)
 
 
@@ -103,7 +102,7 @@ def training(model: Model) -> Section:
         page, scratch = figure(2.8), model.training.get("scratch")
         plot_loss(history, scratch, ax=page.subplots())
         caption = "The network's error as it learnt. The marker shows where training was stopped."
-        compared = " Transfer keeps an earlier model's hidden layer; the other network starts with none."
+        compared = " Transfer keeps an earlier model's hidden layer; the other network starts afresh."
         blocks.append(Picture(page, caption + compared * bool(scratch)))
     if len(model.labels) > 1 and len(model.training.get("ranking", ())) > 1:
         blocks += _ranking(model)
@@ -119,6 +118,8 @@ def _steps(model: Model) -> Iterator[str]:
         distances = any(isinstance(stage, NoveltyBands) for stage in model.bands)
         what = "how far the spectrum is from healthy" if distances else "the level of vibration"
         yield f"From each record the model measures {what} in {count(features, 'frequency band')}."
+    else:
+        yield f"The model reads these features as they are given: {listed(model.feature_names)}."
     if (corrected := model.compensation) is not None:
         yield (
             f"It removes the effect of {corrected.name} between {corrected.low:.4g} and {corrected.high:.4g}. "
@@ -129,7 +130,7 @@ def _steps(model: Model) -> Iterator[str]:
         used = len(model.projection.columns)
         share = f"{used:,} of the {features:,}" if used < features else f"the {features:,}"
         sentences.append(f"{_classifier_name(model)} names the likeliest state from {share} values.")
-    sentences.append("A record that is unlike the training records is called “unknown”, never healthy.")
+    sentences.append("A record that is too unlike the training records is called “unknown”.")
     if model.checks is not None:
         sentences.append("A dead, stuck or clipped sensor gives “sensor-fault”.")
     sentences.append(

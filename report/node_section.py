@@ -28,8 +28,8 @@ def estimated(model: Model, export: Export | None) -> Section:
     blocks = [*_what_runs(model, export)]
     if rows:
         blocks += [
-            "These figures are estimates. To measure them, and to check that the node gives the same verdicts, "
-            "report on an export together with a data set.",
+            "These figures are estimates. To measure them, and to check that the node gives the same "
+            "verdicts, report on an export together with a data set.",
             Table(["Core", "Flash", "RAM", "Time for a record"], rows, "lrrl"),
         ]
     else:

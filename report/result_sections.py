@@ -6,7 +6,7 @@ from typing import Any
 
 from ..acquisition.dataset import DataSet
 from ..acquisition.summary import summarise
-from ..models.inspection.outcomes import Outcomes, confusions, outcomes, overlaps_training
+from ..models.inspection.outcomes import Outcomes, Share, confusions, outcomes, overlaps_training
 from ..models.model import Model
 from ..models.prediction import Prediction
 from .data_sections import data_facts
@@ -41,7 +41,8 @@ def held_out(model: Model, *, headline: bool) -> list[Section]:
         low, high = map(percent, held["interval"])
         facts = {
             "Likeliest state is right": f"{percent(held['accuracy'])} (95% interval {low} to {high})",
-            "Verdict is right": f"{of(held['right_verdicts'], records)}; {held['unknown']:,} were called unknown",
+            "Verdict is right": of(held["right_verdicts"], records),
+            "Called unknown": of(held["unknown"], records),
             "Damage called healthy": records > healthy and missed,
         }
         headlines.insert(
@@ -55,9 +56,9 @@ def held_out(model: Model, *, headline: bool) -> list[Section]:
     aim = f"{100 * model.training['false_alarms']:g}%"
     facts["Healthy records flagged"] = f"{false_alarms}; the threshold is set for {aim}"
     blocks: list[Block] = [
-        f"{_SET_ASIDE[validation]}, {count(records, 'record')} in all, took no part in any choice. The chosen "
-        "recipe was trained without them and scored on them once; they then joined the final training. "
-        + _CAVEATS[validation],
+        f"{_SET_ASIDE[validation]}, {count(records, 'record')} in all, took no part in any choice. The "
+        "chosen recipe was trained without them and scored on them once; they then joined the final "
+        f"training. {_CAVEATS[validation]}",
         Facts(facts),
     ]
     if records < _FEW_RECORDS:
@@ -81,7 +82,7 @@ def scored(model: Model, predictions: Sequence[Prediction], data: DataSet | None
     )
     alarms = of(sum(each.verdict.alarm for each in predictions), len(predictions))
     shares = {
-        "Verdict is right": found.right,
+        "Verdict is right": found.right if len(model.labels) > 1 else Share(0, 0),
         "Damage called healthy": found.missed,
         "Untrained states called healthy": found.untrained_healthy,
         "Healthy records flagged": found.false_alarms,

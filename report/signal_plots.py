@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from ..acquisition.record import Record
+from ..acquisition.record import Channel, Record
 from ..common.errors import InputError
 from ..models.inspection.curves import BandsRead, Curves
 from ..models.inspection.hits import Hit
@@ -75,16 +76,35 @@ def plot_coherence(curves: Curves, *, order: Sequence[str] = (), ax: Axes | None
 def plot_bands(read: Sequence[BandsRead], *, ax: Axes | None = None) -> Axes:
     """Which frequencies a model reads, one row for each sensor or pair of sensors."""
     ax = style.axes(ax)
-    for row, each in enumerate(read):
-        for spans, half, colour in ((each.watched, 0.18, style.ORANGE), (each.deciding, 0.36, style.BLUE)):
-            bars = [(low, high - low) for low, high in spans]
-            ax.broken_barh(bars, (row - half, 2 * half), color=colour, linewidth=0.4)
+    for part, half, colour in (("watched", 0.18, style.ORANGE), ("deciding", 0.36, style.BLUE)):
+        boxes = [
+            [(low, row - half), (high, row - half), (high, row + half), (low, row + half)]
+            for row, each in enumerate(read)
+            for low, high in getattr(each, part)
+        ]
+        ax.add_collection(PolyCollection(boxes, color=colour, linewidth=0.4))
+    ax.autoscale_view()
     ax.set_yticks(range(len(read)), [style.plain(each.name) for each in read])
     ax.set(xlabel="Frequency (Hz)", xlim=(0, None), ylim=(len(read) - 0.5, -0.5), axisbelow=True)
     ax.grid(axis="y", color="#e4e4e4")
     if any(each.watched for each in read):
         keys = {"names the state": style.BLUE, "only watched\nfor anything new": style.ORANGE}
         style.legend(ax, handles=[Patch(color=colour, label=name) for name, colour in keys.items()])
+    return ax
+
+
+def plot_feature(values: Array, labels: Sequence[str], feature: Channel, *, ax: Axes | None = None) -> Axes:
+    """One ready-made feature by state: its range, its middle half and its median."""
+    ax, states = style.axes(ax), style.looks(labels)
+    for row, (state, look) in enumerate(states.items()):
+        ends = np.quantile(values[np.array(labels, object) == state], [0, 0.25, 0.5, 0.75, 1])
+        ax.plot(ends[::4], [row, row], color=look.color, linewidth=1)
+        ax.plot(ends[1::2], [row, row], color=look.color, linewidth=8, solid_capstyle="butt")
+        ax.plot(ends[2], row, look.marker, color="white", markeredgecolor=look.color, markersize=5)
+    ax.set_yticks(range(len(states)), [style.state_name(each) for each in states])
+    unit = f" ({style.unit_name(feature.unit)})" * bool(feature.unit)
+    ax.set(xlabel=style.plain(feature.name, 20) + style.plain(unit, 16), ylim=(len(states) - 0.5, -0.5))
+    ax.locator_params("x", nbins=3)
     return ax
 
 

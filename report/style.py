@@ -15,11 +15,13 @@ Array = NDArray[Any]
 # Okabe and Ito's palette for colour-blind readers, without the yellow that white paper swallows.
 BLACK, BLUE, RED, GREEN = "#000000", "#0072b2", "#d55e00", "#009e73"
 PINK, ORANGE, SKY, GREY = "#cc79a7", "#e69f00", "#56b4e9", "#777777"
-SHADE = "#f6e8b1"
+SHADE = "#f9f0cb"
 NO_LABEL = "(no label)"
 
-# Seven and eleven share no factor, so 77 states pass before a pair comes round again.
-_COLOURS = (BLACK, BLUE, RED, GREEN, PINK, ORANGE, SKY)
+# Colours past the seventh are harder to tell apart, so they are also dashed or hollow.
+# Ten and eleven share no factor, so 110 states pass before a colour meets the same marker again.
+_COLOURS = (BLACK, BLUE, RED, GREEN, PINK, ORANGE, SKY, "#882255", "#999933", "#6a51c8")
+_SOLID = 7
 _MARKERS = "os^Dv<P>X*p"
 _DASHES = ("-", "--", ":", "-.")
 _LONGEST_NAME = 30
@@ -41,7 +43,7 @@ def looks(states: Iterable[str], order: Sequence[str] = ()) -> dict[str, Look]:
         state: Look(
             _COLOURS[index % len(_COLOURS)],
             _MARKERS[index % len(_MARKERS)],
-            _DASHES[index // len(_COLOURS) % len(_DASHES)],
+            _DASHES[index // _SOLID % len(_DASHES)],
         )
         for index, state in enumerate(dict.fromkeys([*order, *present]))
         if state in present
@@ -86,7 +88,7 @@ def legend(ax: Axes, handles: Sequence[Artist] = (), **options: Any) -> None:
 
 
 def thinned(x: Array, y: Array, stretches: int = 600) -> tuple[Array, Array]:
-    """Only the least and greatest point of each stretch, so that a long curve is light and keeps its peaks."""
+    """The least and greatest point of each stretch, so that a long curve is light and keeps its peaks."""
     size = len(y) // stretches
     if size < 3:
         return x, y

@@ -39,7 +39,7 @@ def model_components(model: Model) -> list[Components]:
         return []
     labels = [model.labels[each] for each in model.example_classes]
     if model.projection is None:
-        return [principal_components(_standardised(model.examples), labels, "Features")]
+        return [table_components(model.examples, labels)]
     values = model.projection(model.examples)
     if not isinstance(model.classifier, Network):
         return [principal_components(values, labels, "Classifier inputs")]
@@ -53,16 +53,15 @@ def model_components(model: Model) -> list[Components]:
     ]
 
 
-def table_components(data: DataSet | StrPath) -> Components | None:
-    """A sample of a table of features, each scaled to unit variance. None if no row is complete."""
+def table_sample(data: DataSet | StrPath) -> tuple[Array, list[str]]:
+    """The complete rows of a sample of a table of features, and their labels."""
     sample = Sample(comparable(open_data(data)), each=300)
     values = np.concatenate([batch.values[:, :, 0] for batch in sample.batches()])
     complete = np.flatnonzero(np.isfinite(values).all(axis=1))
-    if not len(complete):
-        return None
-    return principal_components(_standardised(values[complete]), sample.select(complete).labels, "Features")
+    return values[complete], sample.select(complete).labels
 
 
-def _standardised(values: Array) -> Array:
+def table_components(values: Array, labels: list[str]) -> Components:
+    """Features of any units, each first scaled to unit variance."""
     deviation = values.std(axis=0, dtype=float)
-    return values / np.where(deviation > 0, deviation, 1)
+    return principal_components(values / np.where(deviation > 0, deviation, 1), labels, "Features")

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...acquisition.dataset import DataSet, open_data
-from ...acquisition.frf_estimate import FrfEstimate
 from ...acquisition.record import Tags
 from ...common.errors import InputError
 from ...common.files import StrPath
@@ -19,7 +18,7 @@ from ..prediction import readings_for
 from ..stages.features import Bands
 from ..stages.inputs import Inputs
 from ..stages.spectra import NO_REFERENCE, Spectra
-from .sample import LONGEST, Sample, comparable
+from .sample import LONGEST, Sample, comparable, spread
 
 Array = NDArray[Any]
 Span = tuple[float, float]  # Hz
@@ -93,11 +92,11 @@ def data_curves(data: DataSet | StrPath, most: int = 3) -> list[Curves]:
     if layout.kind == "features":
         raise InputError(f"{sample.path}: holds ready-made features, which have no spectra.")
     rows = layout.rows("response") or list(range(len(layout.channels)))
-    pairs = [(row, NO_REFERENCE) for row in _spread(rows, most)]
+    pairs = [(row, NO_REFERENCE) for row in spread(rows, most)]
     segment = 0
     if layout.kind == "time":
         segment = min(_LONGEST_SEGMENT, max(shortest // 4, min(shortest, 64)))
-        pairs += [(row, rows[0]) for row in _spread(rows[1:], most - 1)]
+        pairs += [(row, rows[0]) for row in spread(rows[1:], most - 1)]
     units, lines = (
         tuple(each.unit for each in layout.channels),
         None if segment else np.array(layout.frequency),
@@ -107,26 +106,6 @@ def data_curves(data: DataSet | StrPath, most: int = 3) -> list[Curves]:
     )
     batches = ((batch.values, batch.tags) for batch in sample.batches())
     return _mean_curves(Spectra(segment, *np.transpose(pairs)), inputs, batches)
-
-
-def frf_curves(estimates: Sequence[FrfEstimate], most: int = 3) -> list[Curves]:
-    """A few rows of the first estimate, each beside the same row of the other states."""
-    first, found = estimates[0].record.layout, []
-    for channel in _spread(first.channels, most):
-        rows = {
-            each.record.tags.label: (each, each.record.layout.channels.index(channel))
-            for each in estimates
-            if channel in each.record.layout.channels
-        }
-        # States may have been measured with other lines.
-        values, coherences = {}, {}
-        for state, (each, row) in rows.items():
-            lines = first.frequency, each.record.layout.frequency
-            values[state] = np.interp(*lines, np.abs(each.record.values[row]), np.nan, np.nan)
-            if np.isfinite(each.coherence[row]).any():
-                coherences[state] = np.interp(*lines, each.coherence[row], np.nan, np.nan)
-        found.append(Curves(np.array(first.frequency), values, coherences, channel.name, "FRF", channel.unit))
-    return found
 
 
 def _mean_curves(
@@ -174,7 +153,3 @@ def _spans(bands: Bands, frequency: Array) -> list[Span]:
         read[first + 1 : first + width + 1] = True
     edges = np.interp(np.flatnonzero(np.diff(read)) - 0.5, np.arange(len(frequency)), frequency).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def _spread(items: Sequence[Any], most: int) -> list[Any]:
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]

@@ -28,7 +28,7 @@ class Hit:
 
 
 def hits(records: Iterable[Record]) -> list[Hit]:
-    """Of those records that are hammer hits. An import does not say how it was excited, so its force tells."""
+    """Of those records that are hammer hits. An import states no excitation, so its force tells."""
     found = []
     for record in records:
         layout = record.layout

@@ -1,12 +1,15 @@
 """A part of a data set that is quick to read however large the whole is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from ...acquisition.dataset import BATCH_BYTES, Batch, DataSet, Entry
+
+Item = TypeVar("Item")
 
 MOST_STATES = 20
 LONGEST = 2**17  # samples
@@ -28,8 +31,7 @@ class Sample(DataSet):
         self.path, self.entries = data.path, []
         for group in groups.values():
             size = max(entry.length for entry in group) * len(group[0].layout.channels)
-            count = min(len(group), each, max(1, _MOST_VALUES // (size * len(groups))))
-            self.entries += [group[index] for index in np.linspace(0, len(group) - 1, count).astype(int)]
+            self.entries += spread(group, min(each, max(1, _MOST_VALUES // (size * len(groups)))))
         self._longest = longest
 
     def batches(self, max_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
@@ -64,3 +66,8 @@ def first_specimens(data: DataSet) -> DataSet:
         for index, entry in enumerate(data.entries)
         if first.setdefault(entry.tags.label, entry.tags.specimen) == entry.tags.specimen
     )
+
+
+def spread(items: Sequence[Item], most: int) -> list[Item]:
+    """Evenly, from the first to the last."""
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
