@@ -41,8 +41,13 @@ class EmulatedNode:
         return NodeVerdict(*struct.unpack(VERDICT_FORMAT, verdict))
 
     @property
+    def counted(self) -> int:
+        """The first records judged, whose instructions were counted."""
+        return len(self._counts)
+
+    @property
     def footprint(self) -> dict[str, int | None]:
-        """Instructions for a record, flash, and RAM with the stack as deep as it has been. None on the host."""
+        """Instructions a record, flash, and RAM with the stack at its deepest so far. None on the host."""
         if not isinstance(self.machine, Core):
             return dict.fromkeys(("instructions", "flash_bytes", "ram_bytes"))
         return {

@@ -15,7 +15,7 @@ from .stages.compensation import Correction, plan_correction
 from .stages.features import Features, fraction_bits, plan_features
 from .stages.gate import Regions, plan_regions
 from .stages.intake import Intake, plan_intake
-from .stages.network import TANH, Dense
+from .stages.network import Dense, tanh_table
 from .stages.sensor_checks import Checks, plan_checks
 from .stages.spectra import Sums, plan_sums
 from .targets import Target
@@ -86,7 +86,7 @@ class Plan:
         if self.floating:
             tables += projection_tables(self.floating[0].projection, self.feature_bits)
         if "tanh" in self.activations:
-            tables.append(TANH)
+            tables.append(tanh_table(self.target.simd))
         tables += [each for scorer in self.scorers for each in scorer.tables]
         tables.append(
             table("healthy_classes", "1 for each healthy class", self.model.healthy.astype(int), "u1")
@@ -107,11 +107,16 @@ def make_plan(
         intake = plan_intake(model, model.spectra, count_bits, max_block)
         sums = plan_sums(model, model.spectra, target.fpu, count_bits)
         front = FrontEnd(
-            intake, plan_checks(model, intake), sums, plan_features(model, intake, sums, target.fpu)
+            intake,
+            plan_checks(model, intake, target.fpu),
+            sums,
+            plan_features(model, intake, sums, target.fpu),
         )
     bits = fraction_bits(model, front is not None)
     correction = None
     if model.compensation is not None:
         correction = plan_correction(model.compensation, bits, front is not None and front.sums.stretched)
     scorer = plan_scorer(model, bits, target, weight_bits)
-    return Plan(model, target, bits, front, correction, scorer, plan_regions(model, bits))
+    return Plan(
+        model, target, bits, front, correction, scorer, plan_regions(model, bits, target.simd, weight_bits)
+    )

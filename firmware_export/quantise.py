@@ -4,7 +4,7 @@ Inputs and activations have 14 bits. A layer's output is (sum of weight * input)
 with a multiplier for each output, and its weights are scaled so that no input can overflow the sum.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -58,19 +58,20 @@ class IntegerNetwork:
     def score_bits(self) -> int:
         return self.layers[-1].fraction_bits
 
+    def inputs(self, features: Array) -> Array:
+        return scaled(features[:, self.columns] - self.centre, self.gain).clip(
+            -ACTIVATION_LIMIT, ACTIVATION_LIMIT
+        )
+
     def __call__(self, features: Array) -> tuple[Array, Array]:
         """Fixed-point features -> each record's integer scores, and whether anything saturated."""
-        x = _inputs(features[:, self.columns], self.centre, self.gain)
+        x = self.inputs(features)
         saturated = (np.abs(x) == ACTIVATION_LIMIT).any(axis=1)
         for layer in self.layers:
             x = layer(x)
             if layer.activation == "relu":
                 saturated |= (x == ACTIVATION_LIMIT).any(axis=1)
         return x, saturated
-
-
-def _inputs(features: Array, centre: Array, gain: Array) -> Array:
-    return scaled(features - centre, gain).clip(-ACTIVATION_LIMIT, ACTIVATION_LIMIT)
 
 
 def folded_layers(network: Network, projection: Projection) -> list[Layer]:
@@ -101,20 +102,18 @@ def quantise(
     feature_bits: Array,
     weight_bits: int,
 ) -> IntegerNetwork:
-    """`examples` are fixed-point features. Inputs do not saturate within `reach` of the projection's centre."""
+    """`examples` are fixed-point features. No input saturates within `reach` of its centre."""
     columns = projection.columns
     step = 2.0 ** -feature_bits[columns]
     centre = np.rint(projection.centre / step).clip(-FEATURE_LIMIT, FEATURE_LIMIT).astype(np.int64)
-    examples = examples[:, columns]
-    furthest = np.maximum(examples.max(axis=0) - centre, centre - examples.min(axis=0))
-    gain = pack_gain(ACTIVATION_LIMIT / np.maximum(_INPUT_HEADROOM * furthest, reach / step).clip(2**13))
-    examples = examples[:: -(-len(examples) // _CALIBRATION_ROWS)]
+    highest, lowest = examples.max(axis=0)[columns], examples.min(axis=0)[columns]
+    furthest = _INPUT_HEADROOM * np.maximum(highest - centre, centre - lowest)
+    gain = pack_gain(ACTIVATION_LIMIT / np.maximum(furthest, reach / step).clip(2**13))
+    quantised = IntegerNetwork(columns, centre, gain, (), weight_bits)
 
-    exact, x, unit = (
-        examples * step - projection.centre,
-        _inputs(examples, centre, gain),
-        step / unpack_gain(gain),
-    )
+    examples = examples[:: -(-len(examples) // _CALIBRATION_ROWS)]
+    exact = examples[:, columns] * step - projection.centre
+    x, unit = quantised.inputs(examples), step / unpack_gain(gain)
     layers = []
     for layer in folded_layers(network, projection):
         before = exact @ layer.weights.T + layer.bias
@@ -127,7 +126,7 @@ def quantise(
         layers.append(_integer_layer(weights, x, before / output_unit, layer.activation, weight_bits))
         exact, x = layer(exact), layers[-1](x)
         unit = output_unit / ACTIVATION_LIMIT if layer.activation == "tanh" else output_unit
-    return IntegerNetwork(columns, centre, gain, tuple(layers), weight_bits)
+    return replace(quantised, layers=tuple(layers))
 
 
 def _integer_layer(

@@ -27,6 +27,4 @@ def command(
     options = {"count_bits": count_bits, "max_block": max_block, "weight_bits": weight_bits}
     export = export_model(model, target, output, name=name, **options)
     weights = f", with int{export.weight_bits} weights" if export.weight_bits else ""
-    print(
-        f"Wrote {export.source} for {export.target.title}{weights}. Prove it with: edgeshm verify {output} DATA"
-    )
+    print(f"Wrote {export.source} for {export.target.title}{weights}.")

@@ -156,7 +156,7 @@ def _novelty_tables(stages: list[NoveltyBands], layout: _Layout) -> list[Table]:
     return [
         struct_table(
             "novelty_bands",
-            "Each band's cells, where its lines and its triangle start, and the gain (log2, Q16) of its distance",
+            "Each band's cells, where its lines and its triangle start, and log2 of its distance's gain",
             "novelty_band",
             **layout.place(bands),
             bits=(element_bits(bands.width), "u2"),
@@ -166,7 +166,7 @@ def _novelty_tables(stages: list[NoveltyBands], layout: _Layout) -> list[Table]:
         ),
         struct_table(
             "baseline",
-            "For each line: the gain under the root that makes its magnitude an integer, and the healthy mean",
+            "For each line: the gain under the root that makes its magnitude whole, and the healthy mean",
             "baseline_line",
             gain=layout.factor(np.concatenate(units) ** 2 * np.repeat(layout.gain(bands), bands.width)),
             mean=(np.concatenate(means), "i4"),

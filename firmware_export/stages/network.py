@@ -12,7 +12,8 @@ from ..quantise import TANH_TABLE, IntegerLayer, IntegerNetwork
 
 Array = NDArray[Any]
 
-TANH = table("tanh_table", "tanh from -8 to 8 in steps of 1/16, times 8191", TANH_TABLE, "i2")
+_FEW_INPUTS = 12
+_SMALL_LAYER = 128  # weights: below this, a kernel's own flash outweighs theirs
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class Shape:
     inputs: int
     outputs: int
     rows: int
-    step: int  # inputs that one load of weights serves
+    step: int  # neighbouring inputs whose weights lie together in a row
     chunk: int
     chunks: int
+    in_registers: bool = False  # the inputs are few enough to be loaded only once
 
     @property
     def padded_inputs(self) -> int:
@@ -73,14 +75,22 @@ class Dense:
         return self.reference(fixed)[0] * 2.0**-self.score_bits
 
 
-def kernel_shape(inputs: int, outputs: int, weight_bits: int, simd: bool) -> Shape:
+def tanh_table(simd: bool) -> Table:
+    about = "tanh from -8 to 8 in steps of 1/16, times 8191"
     if simd:
-        # A few inputs stay in registers; more are loaded once for four rows.
-        step, longest = 32 // weight_bits, 64
-        rows = 1 if inputs <= 12 else 4 if outputs % 4 == 0 or outputs > 16 else 3 if outputs > 2 else 2
-    else:
-        step, longest, rows = 1, 16, 3 if outputs % 3 == 0 else 2
-    chunks = -(-inputs // longest)
+        return table("tanh_table", about, TANH_TABLE, "i2")
+    return table("tanh_table", f"{about}, plus 8192", TANH_TABLE + 8192, "u2")
+
+
+def kernel_shape(inputs: int, outputs: int, weight_bits: int, simd: bool) -> Shape:
+    if simd and inputs <= _FEW_INPUTS:
+        chunk = padded(inputs, 32 // weight_bits)
+        return Shape(inputs, outputs, next(n for n in (3, 2, 1) if outputs % n == 0), chunk, chunk, 1, True)
+    # More rows share each load of an input, until padding wastes more than that saves.
+    rows = min((4, 3, 2), key=lambda n: padded(outputs, n) * (3 + 1 / n))
+    if not simd and inputs * outputs < _SMALL_LAYER and outputs % 2 == 0:
+        rows = 2
+    step, chunks = 4 if simd else 1, -(-inputs // (32 if simd else 16))
     return Shape(inputs, outputs, rows, step, padded(-(-inputs // chunks), step), chunks)
 
 
@@ -113,14 +123,20 @@ def _layer_tables(name: str, layer: IntegerLayer, shape: Shape, bits: int, simd:
     if not simd:
         weights, about = weights + 2 ** (bits - 1), f"{about}, each plus {2 ** (bits - 1)}"
     elif bits == 8:
-        weights, about = weights[..., [0, 2, 1, 3]], f"{about}, in fours ordered 0, 2, 1, 3"
+        weights, about = weights.reshape(-1, 4)[:, [0, 2, 1, 3]], f"{about}, in fours ordered 0, 2, 1, 3"
     return [
         table(f"{name}_weights", about, weights.reshape(groups, -1), f"{'i' if simd else 'u'}{bits // 8}"),
         struct_table(
             f"{name}_outputs",
-            f"Each output's multiplier, Q16, and bias, Q{layer.fraction_bits}",
+            f"Each output's multiplier, Q16, and bias, Q{layer.fraction_bits}"
+            + ", plus 8" * (layer.activation == "tanh"),
             "network_output",
             multiplier=(np.pad(layer.multiplier, (0, extra)), "i4"),
-            bias=(np.pad(layer.bias, (0, extra)), "i4"),
+            bias=(
+                np.pad(
+                    layer.bias + (8 << layer.fraction_bits if layer.activation == "tanh" else 0), (0, extra)
+                ),
+                "i4",
+            ),
         ),
     ]

@@ -1,5 +1,6 @@
 """Sensor checks on raw counts. Variances are compared as logarithms, so a sensor's scale is an addition."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +20,11 @@ _LONGEST_BLOCK = 2**16  # the sums of a longer one could overflow
 class Checks:
     block: int
     blocks: int
+    unrolled: int  # counts taken in one turn of the loop
     tables: list[Table]
 
 
-def plan_checks(model: Model, intake: Intake) -> Checks:
+def plan_checks(model: Model, intake: Intake, fpu: bool) -> Checks:
     checks = model.checks or _no_limits(len(model.inputs.channels), intake)
     if checks.block > _LONGEST_BLOCK:
         raise InputError(f"the model checks blocks of {checks.block} samples; a node takes {_LONGEST_BLOCK}")
@@ -37,7 +39,7 @@ def plan_checks(model: Model, intake: Intake) -> Checks:
         longest_run=(np.floor(np.minimum(checks.longest_run, float(_MOST))), "u4"),
         most_ties=(np.floor(np.minimum(checks.most_ties, float(_MOST))), "u4"),
     )
-    return Checks(checks.block, checks.blocks, [limits])
+    return Checks(checks.block, checks.blocks, math.gcd(checks.block, 4 if fpu else 2), [limits])
 
 
 def _no_limits(channels: int, intake: Intake) -> SensorChecks:

@@ -150,7 +150,9 @@ def _lines_read(model: Model, spectra: Spectra, stretch: Array) -> tuple[Array, 
             read[curve, start:end] = True
             if stretched or isinstance(stage, NoveltyBands):
                 opens[curve, start:end] = True
-    opens[spectra.reference != NO_REFERENCE] = True
+    # Sharing cells is slower, so it must save at least half of them.
+    powers = spectra.reference == NO_REFERENCE
+    opens[~powers | (2 * (opens & read)[powers].sum() > read[powers].sum())] = True
     return read[:, :-1], (opens & read)[:, :-1]
 
 
