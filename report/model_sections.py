@@ -17,7 +17,7 @@ from .model_plots import plot_components, plot_cost, plot_loss
 from .pictures import curve_pictures, example_record
 from .signal_plots import plot_bands
 from .style import unit_name
-from .wording import count, kilobytes, listed, percent
+from .wording import count, kilobytes, listed, percent, span
 
 _MOST_CURVES_MAPPED = 40
 
@@ -73,9 +73,7 @@ def reading(model: Model, data: DataSet | None) -> Section:
         rest = f" Not shown: {count(len(read) - len(shown), 'more row')}." * (len(read) > len(shown))
         blocks.append(Picture(page, f"The frequencies that the model reads.{ratios}{rest}"))
     if data is not None and (curves := model_curves(model, data)):
-        blocks.append(
-            f"These are the curves it uses most, averaged over a sample of {data.path.resolve().name}."
-        )
+        blocks.append(f"Some of the curves it relies on, from a sample of {data.path.resolve().name}.")
         blocks += curve_pictures(curves, state_order(model))
     if losses := model.training.get("sensor_loss"):
         worst = sorted(losses.items(), key=lambda pair: -pair[1])
@@ -112,8 +110,9 @@ def training(model: Model) -> Section:
 def _steps(model: Model) -> Iterator[str]:
     features = len(model.feature_names)
     if model.modal is not None:
-        modes = listed(f"{hertz:.4g}" for hertz in model.modal.mode_frequency)
-        yield f"The model finds the frequency and shape of the structure's modes near {modes} Hz."
+        modes = model.modal.mode_frequency
+        within = span(modes[[0, -1]], ".5g")
+        yield f"The model finds the frequency and shape of {count(len(modes), 'mode')}, from {within} Hz."
     elif model.spectra is not None:
         distances = any(isinstance(stage, NoveltyBands) for stage in model.bands)
         what = "how far the spectrum is from healthy" if distances else "the level of vibration"
@@ -159,13 +158,9 @@ def _ranking(model: Model) -> Iterator[Block]:
     on_node = all(row["ram"] for row in ranking)
     memories = ("flash", "ram") if on_node else ("flash",)
     yield (
-        "These recipes were compared on the same records, without the held-out ones. Among recipes that are "
-        "about as accurate, the smaller or the more robust wins. "
-        + (
-            "Memory is estimated."
-            if on_node
-            else "No node was named, so flash counts only the model's tables."
-        )
+        "These recipes were compared on the same records, without the held-out ones. Among those about as "
+        "accurate, the smaller or the more robust wins. "
+        + ("Memory is estimated." if on_node else "No node was named, so only tables are counted.")
     )
     page = figure(2.9)
     for memory, ax in zip(memories, page.subplots(1, len(memories), squeeze=False)[0], strict=True):

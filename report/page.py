@@ -13,9 +13,10 @@ from ..firmware_export.verification import Verification, verify
 from ..models.model import Model
 from ..models.model_file import load_model, model_hash
 from ..models.prediction import predict
-from . import model_sections, node_section, result_sections
+from . import model_sections, node_section
 from .data_sections import data_sections
 from .document import GENERATOR, Section, page_style, render
+from .result_sections import result_sections
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +77,7 @@ def _model_sections(
     return [
         model_sections.measured(model, data),
         model_sections.reading(model, data),
-        *result_sections.held_out(model, headline=not predictions),
-        *(result_sections.scored(model, predictions, data) if predictions else ()),
+        *result_sections(model, predictions, data),
         node,
         model_sections.training(model),
     ]

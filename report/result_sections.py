@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..acquisition.dataset import DataSet
@@ -27,8 +28,26 @@ _CAVEATS = {
 }
 
 
-def held_out(model: Model, *, headline: bool) -> list[Section]:
-    """With `headline`, its main figures go to the top of the page."""
+def result_sections(model: Model, predictions: Sequence[Prediction], data: DataSet | None) -> list[Section]:
+    """The top of the page shows the results on `data`, unless the model was trained on it."""
+    held = _held_out(model)
+    if not predictions:
+        return held
+    seen = data is not None and overlaps_training(model, data)
+    scored = _scored(model, predictions, data, seen)
+    if seen:
+        scored = [replace(each, headlines=()) for each in scored]
+    elif any(each.tags.label in model.labels for each in predictions):
+        held = [replace(each, headlines=()) for each in held]
+    return held + scored
+
+
+def record_name(prediction: Prediction) -> str:
+    tags = prediction.tags
+    return tags.source + f" at {tags.offset:,}" * bool(tags.offset)
+
+
+def _held_out(model: Model) -> list[Section]:
     if "held_out" not in model.training:
         return []
     held, validation = model.training["held_out"], model.training["validation"]
@@ -72,10 +91,12 @@ def held_out(model: Model, *, headline: bool) -> list[Section]:
             "The likeliest state of each held-out record, before any is called unknown. Orange is wrong."
         )
         blocks += [_matrix(caption, held["confusion"], model.labels, model.labels), *_confusions(model, held)]
-    return [Section("How well it does on held-out records", blocks, headlines=headlines if headline else ())]
+    return [Section("How well it does on held-out records", blocks, headlines=headlines)]
 
 
-def scored(model: Model, predictions: Sequence[Prediction], data: DataSet | None) -> list[Section]:
+def _scored(
+    model: Model, predictions: Sequence[Prediction], data: DataSet | None, seen: bool
+) -> list[Section]:
     found, name = (
         outcomes(model, predictions),
         "the test records" if data is None else data.path.resolve().name,
@@ -92,7 +113,7 @@ def scored(model: Model, predictions: Sequence[Prediction], data: DataSet | None
         key: f"{of(*each)} ({percent(each.part / each.whole)})" for key, each in shares.items() if each.whole
     }
     blocks: list[Block] = [Facts({**facts, "Under alarm": alarms})]
-    if data is not None and overlaps_training(model, data):
+    if seen:
         blocks.append(
             Caution(f"The model was trained on records in {name}, so its results there flatter it.")
         )
@@ -117,11 +138,6 @@ def scored(model: Model, predictions: Sequence[Prediction], data: DataSet | None
         headlines.append(Headline(alarms, "records under alarm"))
     sections = [Section(f"Results on {name}", blocks, headlines=headlines)]
     return [*sections, Section("Where it errs", [*_mistakes(found)])] if any(found.states) else sections
-
-
-def record_name(prediction: Prediction) -> str:
-    tags = prediction.tags
-    return tags.source + f" at {tags.offset:,}" * bool(tags.offset)
 
 
 def _headlines(model: Model, found: Outcomes, name: str) -> Iterator[Headline]:

@@ -34,7 +34,7 @@ def plot_record(record: Record, *, most: int = 12, ax: Axes | None = None) -> Ax
         ax.plot(*style.thinned(seconds, 0.45 * centred / (peak or 1) - row), color=colour, linewidth=0.6)
         names.append(style.plain(f"{channel.name}  ±{peak:.3g} {style.unit_name(channel.unit)}".strip(), 40))
     ax.set_yticks(-np.arange(len(names)), names)
-    ax.set(xlabel="Time (s)", ylim=(0.5 - len(names), 0.5), xmargin=0)
+    ax.set(xlabel="Time (s)", ylim=(0.5 - len(names), 0.5), xmargin=0.005)
     return ax
 
 

@@ -68,12 +68,15 @@ def bands_read(model: Model) -> list[BandsRead]:
 
 def model_curves(model: Model, data: DataSet | StrPath, most: int = 3) -> list[Curves]:
     """The curves that the model relies on most, from a sample of `data`, with its bands."""
+    batches = ((each.values, each.tags) for each in readings_for(model, sample_for(model, data)))
+    if model.modal is not None:
+        rows = np.array(spread(range(len(model.inputs.channels)), most))
+        return _mean_curves(Spectra(0, rows, np.full(len(rows), NO_REFERENCE)), model.inputs, batches)
     if model.spectra is None:
         return []
     read = bands_read(model)
     chosen = np.argsort([-each.count for each in read], kind="stable")[:most]
     spectra = Spectra(model.spectra.segment, model.spectra.channel[chosen], model.spectra.reference[chosen])
-    batches = ((each.values, each.tags) for each in readings_for(model, sample_for(model, data)))
     curves = _mean_curves(spectra, model.inputs, batches)
     return [replace(each, bands=read[index].deciding) for each, index in zip(curves, chosen, strict=True)]
 
