@@ -115,7 +115,7 @@ def _is_mode(fit: Fit) -> NDArray[np.bool_]:
     # A mode may be narrower than a line, but then its skirts stand above the response around it.
     level = scipy.ndimage.median_filter(np.linalg.norm(problem.frfs, axis=0), 65, mode="mirror")
     skirts = np.linalg.norm(fit.residues, axis=0) / (2 * problem.spacing)
-    resolved = (width > problem.spacing / 8) | (skirts > np.interp(poles.imag, omega, level))
+    resolved = (width > problem.spacing / 4) | (skirts > np.interp(poles.imag, omega, level))
     return inside & damped & resolved & (width < _MAX_DAMPING * np.abs(poles))
 
 

@@ -16,7 +16,8 @@ from .refine import Fit, Problem, refine
 
 _ROUNDS = 6
 _TWINS = 6
-_MIN_LINES, _MAX_LINES = 512, 4200  # of a band that is searched in one piece
+_UNEXPLAINED = 0.1
+_MIN_LINES, _MAX_LINES = 256, 4200  # of a band that is searched in one piece
 _BLOCK = 8  # lines
 _NOISE_LINES = 129
 _MAX_CORRELATION = 1000
@@ -29,16 +30,18 @@ def search(s: NDArray, frfs: NDArray, order: int) -> tuple[Fit, Stabilisation]:
     problem = Problem(s, frfs, _weight(frfs, _roughness(frfs)))
     diagram = _diagram(problem, frfs, order)
     poles = _proposed(problem, diagram)
-    if _is_crowded(problem, poles, order):
+    if _is_crowded(problem, poles):
         # A half cannot see a mode that is broader than itself.
         parts = _from_halves(problem, order)
         poles = np.concatenate([parts, _unlike(problem, poles, parts)])
     return refine(_completed(problem, poles, order), 12, _threshold(problem) / 100), diagram
 
 
-def _is_crowded(problem: Problem, poles: NDArray, order: int) -> bool:
-    lines, peaks = len(problem.s), (1 / problem.likeness(poles, poles).sum(axis=1)).sum()
-    return lines > _MAX_LINES or (lines > _MIN_LINES and peaks > 0.4 * order)
+def _is_crowded(problem: Problem, poles: NDArray) -> bool:
+    """Whether the band holds more than one LSCF fit can show: its poles leave much unexplained."""
+    if not _MIN_LINES < len(problem.s) <= _MAX_LINES:
+        return len(problem.s) > _MAX_LINES
+    return Fit(problem, poles).cost > _UNEXPLAINED * np.vdot(problem.target, problem.target)
 
 
 def _from_halves(problem: Problem, order: int) -> NDArray[np.complex128]:
@@ -48,8 +51,9 @@ def _from_halves(problem: Problem, order: int) -> NDArray[np.complex128]:
     for side, lines in ((-1, slice(middle + overlap)), (1, slice(middle - overlap, None))):
         half = Problem(problem.s[lines], problem.frfs[:, lines], problem.weight[lines])
         poles = _proposed(half, _diagram(half, half.frfs, order))
-        crowded = _is_crowded(half, poles, order)
-        poles = _from_halves(half, order) if crowded else _completed(half, poles, order).poles
+        poles = (
+            _from_halves(half, order) if _is_crowded(half, poles) else _completed(half, poles, order).poles
+        )
         found.append(poles[np.sign(poles.imag - problem.s[middle].imag) == side])
     return np.concatenate(found)
 
@@ -159,12 +163,16 @@ def _noise(misfit: NDArray) -> NDArray[np.float64]:
 def _weight(frfs: NDArray, noise: NDArray) -> NDArray[np.float64]:
     """1 over the noise, which may be a floor or a fraction of the response: the larger of the two counts."""
     power = _power(frfs)
-    power += 0.01 * np.median(power[power > 0])
+    usual = np.median(power[power > 0])
+    power += 0.01 * usual
+    median_of_noise = (1 - 1 / (9 * len(frfs))) ** 3  # over its mean
     floor, fraction = (
-        scipy.ndimage.median_filter(values, _NOISE_LINES, mode="mirror") for values in (noise, noise / power)
+        scipy.ndimage.median_filter(values, _NOISE_LINES, mode="mirror") / median_of_noise
+        for values in (noise, noise / power)
     )
     # Where the response is strongest, the floor adds least to the fraction.
-    return 1 / np.sqrt(np.maximum(floor, (np.quantile(fraction, 0.1) + _MODEL_ERROR**2) * power))
+    least_fraction = np.quantile(fraction[power >= usual], 0.25)
+    return 1 / np.sqrt(np.maximum(floor, (least_fraction + _MODEL_ERROR**2) * power))
 
 
 def _power(values: NDArray) -> NDArray[np.float64]:
