@@ -137,7 +137,7 @@ def _features(data: DataSet) -> list[Section]:
         Picture(page, caption + f" These are the first {len(shown)} features." * (shown != channels))
     )
     if len(channels) > 1:
-        page = figure(3.8)
+        page = figure(3.8, legend=len(set(labels)))
         plot_components(table_components(values, labels), ax=page.subplots())
         blocks.append(Picture(page, "The same rows, along the two directions in which they vary most."))
     return [Section("How the states compare", blocks)]

@@ -14,7 +14,7 @@ import jinja2
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from .style import showable
+from .style import LEGEND_ROWS, showable, state_name
 
 GENERATOR = '<meta name="generator" content="edgeshm'
 
@@ -88,8 +88,10 @@ class Section:
         return [block for block in self.blocks if isinstance(block, Caution)]
 
 
-def figure(height: float) -> Figure:
-    """As wide as the page; `height` is in inches."""
+def figure(height: float, *, legend: int = 0, slanted: Sequence[str] = ()) -> Figure:
+    """As wide as the page. `height`, in inches, grows for the rows of a `legend` and for `slanted` names."""
+    height = max(height, 0.9 + 0.145 * min(legend, LEGEND_ROWS))
+    height += 0.05 * max((len(state_name(name)) for name in slanted), default=0)
     return Figure((_WIDTH, height), layout="constrained")
 
 

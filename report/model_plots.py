@@ -84,7 +84,11 @@ def plot_confusion(
     size = "medium" if len(predicted) <= 14 else "x-small"
     for row, column in np.argwhere(counts) if small else ():
         ink = "white" if right[row, column] and share[row, column] > 0.6 else "black"
-        look = {"color": ink, "size": size, "weight": "normal" if right[row, column] else "bold"}
+        look: dict[str, Any] = {
+            "color": ink,
+            "size": size,
+            "weight": "normal" if right[row, column] else "bold",
+        }
         ax.text(column, row, str(counts[row, column]), ha="center", va="center", in_layout=False, **look)
     step = -(-max(counts.shape) // _MOST_NAMED)
     rows, columns = ([style.state_name(each) for each in names[::step]] for names in (actual, predicted))

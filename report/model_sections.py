@@ -67,7 +67,7 @@ def reading(model: Model, data: DataSet | None) -> Section:
     blocks: list[Block] = [*_steps(model)]
     if read := bands_read(model):
         shown = read[:_MOST_CURVES_MAPPED]
-        page = figure(0.9 + 0.18 * max(len(shown), 3))
+        page = figure(0.7 + 0.16 * max(len(shown), 3))
         plot_bands(shown, ax=page.subplots())
         ratios = " A row such as A/B is the ratio of two sensors." * any("/" in each.name for each in shown)
         rest = f" Not shown: {count(len(read) - len(shown), 'more row')}." * (len(read) > len(shown))
@@ -86,7 +86,7 @@ def training(model: Model) -> Section:
     recipe = model.training.get("recipe")
     blocks: list[Block] = [f"Recipe: {recipe}."] if recipe else []
     if components := model_components(model):
-        page = figure(3.6)
+        page = figure(3.5, legend=len(model.labels))
         panels = page.subplots(1, len(components), squeeze=False)[0]
         for each, ax in zip(components, panels, strict=True):
             plot_components(each, order=state_order(model), ax=ax)
@@ -121,7 +121,7 @@ def _steps(model: Model) -> Iterator[str]:
         yield f"The model reads these features as they are given: {listed(model.feature_names)}."
     if (corrected := model.compensation) is not None:
         yield (
-            f"It removes the effect of {corrected.name} between {corrected.low:.4g} and {corrected.high:.4g}. "
+            f"It removes the effect of {corrected.name} from {corrected.low:.4g} to {corrected.high:.4g}. "
             "Outside that range it answers “unknown”."
         )
     sentences = []

@@ -30,7 +30,7 @@ def estimated(model: Model, export: Export | None) -> Section:
         blocks += [
             "These figures are estimates. To measure them, and to check that the node gives the same "
             "verdicts, report on an export together with a data set.",
-            Table(["Core", "Flash", "RAM", "Time for a record"], rows, "lrrl"),
+            Table(["Core", "Flash", "RAM", "Time for a record"], rows, "lrrr"),
         ]
     else:
         blocks.append("This model cannot be exported to a microcontroller; `edgeshm export` says why.")
@@ -41,7 +41,9 @@ def verified(verification: Verification) -> Section:
     export, footprint, records = verification.export, verification.footprint, len(verification.node)
     flash, ram, instructions = (footprint.get(key) for key in ("flash_bytes", "ram_bytes", "instructions"))
     agreeing = of(records - len(verification.disagreements), records)
-    headlines = [Headline(agreeing, f"verdicts are the same on {export.target.title} as on the PC")]
+    # Only an emulated core has its instructions counted.
+    core = f"an emulated {export.target.title}" if instructions else export.target.title
+    headlines = [Headline(agreeing, f"verdicts are the same on {core} as on the PC")]
     if flash and ram:
         headlines += [Headline(kilobytes(flash), "of flash"), Headline(kilobytes(ram), "of RAM")]
     facts = {
@@ -57,11 +59,10 @@ def verified(verification: Verification) -> Section:
         "Out of range": verification.clipped + verification.saturated
         and f"{verification.clipped:,} records clipped, {verification.saturated:,} saturated",
     }
-    # Only an emulated core has its instructions counted.
-    where = "an emulated core, not a physical board" if instructions else export.target.title
     blocks: list[Block] = [
         *_what_runs(export.model, export),
-        f"The exported C was compiled, and every record was run through it on {where}.",
+        f"The exported C was compiled, and every record was run through it on {core}."
+        + " No physical board was used." * bool(instructions),
         Facts(facts),
     ]
     if failure := verification.failure():
@@ -72,6 +73,7 @@ def verified(verification: Verification) -> Section:
             (record_name(node), node.tags.label, node.verdict.verdict, host.verdict.verdict)
             for node, host in pairs
         ]
+        blocks.append("Where the node and the PC differ:")
         blocks.append(Table(["Record", "Actual state", "On the node", "On the PC"], rows, "llll", most=12))
     return Section(_TITLE, blocks, headlines=headlines)
 

@@ -78,7 +78,7 @@ def _place(ax: Axes, predictions: Sequence[Prediction]) -> Array:
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         ax.set_xlabel("Time (UTC)")
         return days
-    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.locator_params("x", integer=True)
     ax.set_xlabel("Record, in the order taken")
     return np.arange(1.0, len(days) + 1)
 

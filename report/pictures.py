@@ -24,7 +24,7 @@ def example_record(data: DataSet) -> list[Block]:
     if data.entries[0].layout.kind != "time":
         return []
     record = next(iter(Sample(data.select([0]))))
-    page = figure(0.9 + 0.28 * max(4, min(len(record.values), _MOST_CHANNELS_DRAWN)))
+    page = figure(0.6 + 0.2 * max(6, min(len(record.values), _MOST_CHANNELS_DRAWN)))
     plot_record(record, most=_MOST_CHANNELS_DRAWN, ax=page.subplots())
     what = (
         "The first record" if record.values.shape[1] == data.entries[0].length else "The first record's start"
@@ -37,8 +37,9 @@ def curve_pictures(several: Sequence[Curves], order: Sequence[str] = ()) -> Iter
     """Each thing is explained under the first picture that shows it."""
     explained = {""}
     for curves in several:
-        page = figure(3.5 if curves.coherence else 2.8)
+        page = figure(2.7, legend=len(curves.values) + 1)
         if curves.coherence:
+            page.set_figheight(1.3 * page.get_figheight())
             above, below = page.subplots(2, sharex=True, height_ratios=(3, 1))
             plot_curves(curves, order=order, ax=above).set_xlabel("")
             plot_coherence(curves, order=order, ax=below)

@@ -118,15 +118,19 @@ def _scored(
             Caution(f"The model was trained on records in {name}, so its results there flatter it.")
         )
 
-    page = figure(3.4)
+    page = figure(2.9, slanted=found.states)
     plot_novelty(predictions, ax=page.subplots())
     caption = (
         "Novelty is how far a record is from the closest trained state: above the threshold it is unknown. "
         "Known damage has a low novelty too, and raises the alarm by name."
     )
     blocks.append(Picture(page, caption if not model.healthy.all() else caption.partition(" Known")[0]))
-    caption = "Verdicts by labelled state. Orange is wrong; a state the model never saw should read unknown."
-    blocks.append(_matrix(caption, found.counts, found.states, found.verdicts, found.expected))
+    if labelled := any(found.states):
+        caption = "Verdicts by labelled state. Orange is wrong; an untrained state should read unknown."
+        blocks.append(_matrix(caption, found.counts, found.states, found.verdicts, found.expected))
+    else:
+        rows = [(verdict, f"{n:,}") for verdict, n in zip(found.verdicts, found.counts[0], strict=True) if n]
+        blocks.append(Table(["Verdict", "Records"], rows, "lr"))
     alarmed = (each.verdict for each in predictions if each.verdict.alarm)
     if drivers := Counter(each.drivers[0] for each in alarmed if each.drivers):
         blocks.append(
@@ -137,7 +141,7 @@ def _scored(
     if len(headlines) < 3:
         headlines.append(Headline(alarms, "records under alarm"))
     sections = [Section(f"Results on {name}", blocks, headlines=headlines)]
-    return [*sections, Section("Where it errs", [*_mistakes(found)])] if any(found.states) else sections
+    return [*sections, Section("Where it errs", [*_mistakes(found)])] if labelled else sections
 
 
 def _headlines(model: Model, found: Outcomes, name: str) -> Iterator[Headline]:
@@ -156,17 +160,16 @@ def _headlines(model: Model, found: Outcomes, name: str) -> Iterator[Headline]:
 def _matrix(
     caption: str, counts: Any, rows: Sequence[str], columns: Sequence[str], expected: Any = None
 ) -> Picture:
-    longest = min(max(map(len, columns)), 30)
-    page = figure(min(0.8 + 0.04 * longest + 0.27 * max(len(rows), 2), 9))
+    page = figure(min(0.7 + 0.26 * max(len(rows), 2), 7.5), slanted=columns)
     plot_confusion(counts, rows, columns, expected=expected, ax=page.subplots())
     return Picture(page, caption)
 
 
 def _confusions(model: Model, held: dict[str, Any]) -> Iterator[Block]:
     if pairs := confusions(model, held["confusion"]):
-        yield "Where it errs, with damage taken for healthy first:"
+        yield "Where the likeliest state is wrong, with damage that looks healthy first:"
         rows = [(actual, taken, of(*share)) for actual, taken, share in pairs]
-        yield Table(["Actual state", "Taken for", "Records"], rows, "llr", most=10)
+        yield Table(["Actual state", "Likeliest state", "Records"], rows, "llr", most=10)
     else:
         yield "No held-out record was taken for another state."
 

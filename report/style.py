@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
@@ -17,6 +18,7 @@ BLACK, BLUE, RED, GREEN = "#000000", "#0072b2", "#d55e00", "#009e73"
 PINK, ORANGE, SKY, GREY = "#cc79a7", "#e69f00", "#56b4e9", "#777777"
 SHADE = "#f9f0cb"
 NO_LABEL = "(no label)"
+LEGEND_ROWS = 22
 
 # Colours past the seventh are harder to tell apart, so they are also dashed or hollow.
 # Ten and eleven share no factor, so 110 states pass before a colour meets the same marker again.
@@ -25,7 +27,6 @@ _SOLID = 7
 _MARKERS = "os^Dv<P>X*p"
 _DASHES = ("-", "--", ":", "-.")
 _LONGEST_NAME = 30
-_LEGEND_ROWS = 14
 # Control characters, direction overrides and lone surrogates: none can be shown, and some break a file.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -81,10 +82,12 @@ def axes(ax: Axes | None) -> Axes:
 
 def legend(ax: Axes, handles: Sequence[Artist] = (), **options: Any) -> None:
     """Beside the plot, where it hides nothing."""
-    if handles := handles or ax.get_legend_handles_labels()[0]:
-        options |= {"handles": handles, "ncols": -(-len(handles) // _LEGEND_ROWS)}
+    shown = list(handles or ax.get_legend_handles_labels()[0])
+    if len(shown) > LEGEND_ROWS:
+        shown[LEGEND_ROWS - 1 :] = [Patch(visible=False, label=f"and {len(shown) - LEGEND_ROWS + 1} more")]
+    if shown:
         place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-        ax.legend(frameon=False, fontsize="small", labelspacing=0.3, **place, **options)
+        ax.legend(handles=shown, frameon=False, fontsize="small", labelspacing=0.3, **place, **options)
 
 
 def thinned(x: Array, y: Array, stretches: int = 600) -> tuple[Array, Array]:

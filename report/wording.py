@@ -1,6 +1,6 @@
 """Numbers and lists as a report says them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from .style import NO_LABEL
@@ -23,7 +23,7 @@ def kilobytes(size: float) -> str:
     return f"{size / 1024:,.1f} kB"
 
 
-def span(ends: Sequence[Any], form: str = "") -> str:
+def span(ends: Iterable[Any], form: str = "") -> str:
     return " to ".join(dict.fromkeys(format(end, form) for end in ends))
 
 

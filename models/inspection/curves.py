@@ -45,7 +45,7 @@ class BandsRead(NamedTuple):
     name: str
     deciding: list[Span]
     watched: list[Span]
-    count: int  # of the deciding features
+    features: int  # how many decide
 
 
 def bands_read(model: Model) -> list[BandsRead]:
@@ -75,7 +75,7 @@ def model_curves(model: Model, data: DataSet | StrPath, most: int = 3) -> list[C
     if model.spectra is None:
         return []
     read = bands_read(model)
-    chosen = np.argsort([-each.count for each in read], kind="stable")[:most]
+    chosen = np.argsort([-each.features for each in read], kind="stable")[:most]
     spectra = Spectra(model.spectra.segment, model.spectra.channel[chosen], model.spectra.reference[chosen])
     curves = _mean_curves(spectra, model.inputs, batches)
     return [replace(each, bands=read[index].deciding) for each, index in zip(curves, chosen, strict=True)]

@@ -87,7 +87,7 @@ def test_an_export_is_verified_and_measured(cli, verification, fresh_data, tmp_p
     assert cli("report", verification.export.folder, fresh_data.path, "-o", tmp_path / "r.html").code == 0
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert f"({verification.footprint['flash_bytes']:,} bytes)" in page
-    assert "an emulated core, not a physical board" in page
+    assert "on an emulated Cortex-M4F. No physical board was used" in page
     assert "estimates" not in page and "fails verification" not in page
 
 
