@@ -11,9 +11,7 @@ def command(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.html", help="The report to write.")],
     data: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[DATA]", help="A data set to score the model on, or to verify the export on."
-        ),
+        typer.Argument(metavar="DATA", help="A data set to score the model on, or to verify the export on."),
     ] = None,
     title: Annotated[
         str, typer.Option(metavar="TEXT", help="The heading; by default the name of PATH.")
