@@ -2,6 +2,8 @@
 
 The same test runs in CI, on every built-in board in QEMU, and on a bench once the environment names one:
 EDGESHM_BOARD, with EDGESHM_PORT and EDGESHM_GDB or EDGESHM_PROBE as for `edgeshm flash`.
+
+PYTEST_DONT_REWRITE, so that one suite may both import this module and list it as a plugin.
 """
 
 import os

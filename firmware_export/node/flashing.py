@@ -128,7 +128,7 @@ def _question(link: Link, export: Export | None) -> Status:
         if not status.self_test:
             raise NodeError(
                 f"{link.port}: the node failed its self-test, and will give no verdicts. The C in "
-                f"{export.folder} is not as it was exported, or the stack has no room. Export the model again."
+                f"{export.folder} is not as it was exported, or the stack has no room. Export it again."
             )
     elif status.hash:
         raise NodeError(
@@ -144,8 +144,9 @@ def _question(link: Link, export: Export | None) -> Status:
             status = _later(link, status)
         if status.hook == Hook.OFF_PACE:
             raise NodeError(
-                f"{link.port}: the sensor gives {status.rate_since(first):.5g} samples a second, but its hook "
-                f"states {status.rate_hz:g}. State the true rate, or train with a --clock-tolerance that covers it."
+                f"{link.port}: the sensor gives {status.rate_since(first):.5g} samples a second, but its "
+                f"hook states {status.rate_hz:g}. State the true rate, and train at it or with a "
+                "--clock-tolerance that covers it."
             )
     if status.hook not in (Hook.ABSENT, Hook.RUNNING):
         raise NodeError(f"{link.port}: the node runs, but {status.hook.text}.{_needs(export)}")

@@ -21,6 +21,7 @@ OWN_RAM = 2048  # beyond a model's budget: variables, stack and two nested inter
 OWN_FLASH = 16 * 1024  # likewise, with the features' names
 
 _SHARED = ("start.c", "link.c", "sensing.c")
+_FINEST_TOLERANCE = 1e-4  # a crystal is not much better
 _BAUDS = range(1200, 1_000_001)
 
 
@@ -85,16 +86,22 @@ def _judge(export: Export, board: Board, sensor: StrPath | None) -> list[str | P
         )
     if not export.source.is_file():
         raise InputError(f"{export.source}: missing. Export the model again.")
-    flags, inputs = naming_flags(export), export.model.inputs
-    if export.takes_samples:
-        flags += [
-            f"-DRATE_TOLERANCE={c_text.number(max(inputs.rate_tolerance, 1e-4))}",
-            f"-DSCALE_UNIT={c_text.number(scale_unit(export.model))}",
-            f"-DUNITS={','.join(map(c_text.string, inputs.units))}",
-        ]
-    elif sensor is not None:
+    if sensor is not None and not export.takes_samples:
         raise InputError(f"{export.folder}: takes features, not samples, so it cannot read a sensor.")
-    return [*flags, FIRMWARE / "judge.c", export.source.resolve()]
+    return [*model_flags(export), FIRMWARE / "judge.c", export.source.resolve()]
+
+
+def model_flags(export: Export) -> list[str]:
+    """What judge.c needs to know of the export."""
+    inputs = export.model.inputs
+    if not export.takes_samples:
+        return naming_flags(export)
+    return [
+        *naming_flags(export),
+        f"-DRATE_TOLERANCE={c_text.number(max(inputs.rate_tolerance, _FINEST_TOLERANCE))}",
+        f"-DSCALE_UNIT={c_text.number(scale_unit(export.model))}",
+        f"-DUNITS={','.join(map(c_text.string, inputs.units))}",
+    ]
 
 
 def _check_size(firmware: Firmware, subject: Path) -> None:
@@ -104,7 +111,8 @@ def _check_size(firmware: Firmware, subject: Path) -> None:
         ("RAM", firmware.static_bytes + STACK_BYTES, board.ram.bytes, OWN_RAM),
     ):
         if needed > there:
+            budget = f"--{memory.lower()} {(there - own) // 1024}k"
             raise InputError(
                 f"{subject}: the firmware needs {needed:,} bytes of {memory}, but the {board.title} has "
-                f"{there:,}. Train with --target {board.target.name} --{memory.lower()} {(there - own) // 1024}k."
+                f"{there:,}. Train with --target {board.target.name} {budget}."
             )

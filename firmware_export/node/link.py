@@ -32,8 +32,9 @@ class Link:
                 port, baud, timeout=_READ_SECONDS, write_timeout=patience, exclusive=True
             )
         except (*_PORT_ERRORS, ValueError) as error:
+            cause = getattr(error.__context__, "strerror", None) or error
             raise NodeError(
-                f"{port}: cannot be opened ({error}). Close any program that holds it; "
+                f"{port}: cannot be opened ({cause}). Close any program that holds it; "
                 "`edgeshm devices` lists the ports."
             ) from error
 

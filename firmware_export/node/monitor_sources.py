@@ -58,7 +58,7 @@ def rig_source(
 
 def _node_events(port: str, baud: int, stop: Event) -> Events:
     with Link(port, baud, patience=_POLLS_UNANSWERED * _POLL_SECONDS) as link:
-        seconds, records, unanswered, next_poll = 0.0, 0, 0, 0.0
+        seconds, records, samples, unanswered, next_poll = 0.0, 0, -1, 0, 0.0
         recent: deque[bytes] = deque(maxlen=_REPEATS_SEEN)
         while not stop.is_set():
             if time.monotonic() >= next_poll:
@@ -74,9 +74,10 @@ def _node_events(port: str, baud: int, stop: Event) -> Events:
                     if status.records < records:
                         recent.clear()
                         yield Silence("it was reset, and has forgotten its trend and its alarm")
-                    seconds, records, unanswered = status.record_seconds, status.records, 0
-                    if trouble := _trouble(status):
+                    if trouble := _trouble(status, samples):
                         yield Silence(trouble)
+                    seconds, records, samples = status.record_seconds, status.records, status.samples
+                    unanswered = 0
                 elif frame.type == TELL_VERDICT and frame.payload not in recent:
                     recent.append(frame.payload)  # it holds the record's number
                     told = link.decoded(frame, decode_verdict)
@@ -84,12 +85,14 @@ def _node_events(port: str, baud: int, stop: Event) -> Events:
                     yield Heard(told.verdict, told.hash, seconds)
 
 
-def _trouble(status: Status) -> str:
-    """Why the node gives no verdicts, or "". With its sensor off pace it does, unless no samples come."""
+def _trouble(status: Status, earlier_samples: int) -> str:
+    """Why the node gives no verdicts, or "". A sensor that is off pace gives faults, which are verdicts."""
     if not status.hash:
         return "it streams raw samples; monitor it with a model and a rig file"
     if not status.self_test:
         return "it failed its self-test; flash it again"
+    if status.hook == Hook.OFF_PACE and status.samples == earlier_samples:
+        return "its sensor gives no samples"
     return "" if status.hook in (Hook.RUNNING, Hook.OFF_PACE) else status.hook.text
 
 

@@ -19,8 +19,8 @@ _MOST_BYTES = 128 * 1024
 _FASTEST_TICK = 200  # Hz; more would only keep QEMU busy
 
 
-def write_playback(export: Export, data: DataSet | StrPath, hook: Path, *, speed: float = 1.0) -> Path:
-    """It loops over the first records, up to 128 kB. A `speed` other than 1 is a sensor whose clock is off."""
+def write_playback(export: Export, data: DataSet | StrPath, hook: Path) -> Path:
+    """It loops over the first records, up to 128 kB."""
     sensor, inputs = replay_sensor(export), export.model.inputs
     if sensor is None:
         raise InputError(f"{export.folder}: takes features, not samples, so no records can be played to it.")
@@ -34,7 +34,7 @@ def write_playback(export: Export, data: DataSet | StrPath, hook: Path, *, speed
         channels=list(zip(inputs.channels, units, sensor.scales, strict=True)),
         full_scale=2 ** (export.count_bits - 1) - 1,
         rate=float(inputs.rate),
-        tick_hz=speed * inputs.rate / samples_per_tick,
+        tick_hz=inputs.rate / samples_per_tick,
         samples_per_tick=samples_per_tick,
         length=inputs.length,
         counts=c_text.table("counts", "", counts.ravel(), counts.dtype.str),

@@ -60,7 +60,7 @@ void send_status(uint32_t request, program_status *status);
 
 /* ---- Defined by the program, and called in the timer's interrupt once the sensor has been timed ---- */
 
-void take_sample(const int32_t *counts);
+bool take_sample(const int32_t *counts);
 void take_gap(void);
 
 static inline int32_t clamped(int32_t count, int32_t highest) {

@@ -12,14 +12,14 @@
 typedef struct {
     int32_t fewest, most;  /* samples a tick that the tolerance allows */
     int32_t behind, ahead; /* how far the sensor has lately strayed beyond those */
-    uint32_t proof;        /* ticks in which a rate that is just too far off gains or loses a whole sample */
+    uint32_t proof;        /* ticks within which a wrong rate gains or loses a whole sample, and so shows */
     uint32_t suspect;      /* ticks for which the rate must yet be right before it is trusted */
 } pace;
 
 /* It starts at the edge of both limits, so that a wrong rate shows at once. */
 static inline pace pace_for(float samples_per_tick, float tolerance) {
     const float usual = samples_per_tick * PACE_ONE, margin = usual * tolerance;
-    const uint32_t proof = (uint32_t)(int32_t)(PACE_ONE / margin) + 2;
+    const uint32_t proof = (uint32_t)(PACE_ONE / margin) + 50;
     return (pace){(int32_t)(usual - margin) + 1, (int32_t)(usual + margin), PACE_SLACK, PACE_SLACK, proof, proof};
 }
 

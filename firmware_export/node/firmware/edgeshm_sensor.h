@@ -32,8 +32,8 @@ void sensor_tick(void);
 
 /* ---- For sensor_tick to call ---- */
 
-/* One count of each channel. */
-void node_sample(const int32_t *counts);
+/* One count of each channel. Returns false if the node has no use for it just now. */
+bool node_sample(const int32_t *counts);
 
 /* Says that the sensor lost samples before the next one. */
 void node_lost_samples(void);

@@ -3,7 +3,11 @@
 static float features[MACRO(FEATURES)];
 static size_t gathered;
 
-void take_sample(const int32_t *counts) { (void)counts; }
+bool take_sample(const int32_t *counts) {
+    (void)counts;
+    return false;
+}
+
 void take_gap(void) {}
 
 static void start_own_sensor(void) { start_sensing(HOOK_ABSENT, 0, 0); }

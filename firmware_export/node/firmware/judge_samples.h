@@ -45,11 +45,12 @@ static void start_own_sensor(void) {
     start_sensing(found == HOOK_BEING_TIMED ? match_channels() : found, MACRO(RATE_HZ), RATE_TOLERANCE);
 }
 
-void take_sample(const int32_t *counts) {
-    if (!listening) return;
+bool take_sample(const int32_t *counts) {
+    if (!listening) return false;
     NAME(count) picked[CHANNELS];
     for (size_t c = 0; c < CHANNELS; c++) picked[c] = (NAME(count))clamped(counts[columns[c]], HIGHEST_COUNT);
     NAME(push)(&state, picked, 1);
+    return true;
 }
 
 void take_gap(void) {

@@ -9,7 +9,7 @@ enum { VERSION = 1, MOST_CHANNELS = 64 };
 static volatile hook_state hook;
 static volatile uint32_t ticks, samples;
 static volatile float condition;
-static uint32_t settling, quiet_ticks;
+static uint32_t period, settling, quiet_ticks;
 static float tick_hz;
 static pace timed;
 
@@ -29,14 +29,14 @@ hook_state check_hook(void) {
 void start_sensing(hook_state found, float rate_hz, float tolerance) {
     condition = __builtin_nanf("");
     hook = found == HOOK_BEING_TIMED && !sensor_start() ? HOOK_DEAD : found;
-    const int32_t period = (int32_t)(CLOCK_HZ / (hook == HOOK_BEING_TIMED ? sensor.tick_hz : IDLE_TICK_HZ) + 0.5f);
+    period = (uint32_t)(CLOCK_HZ / (hook == HOOK_BEING_TIMED ? sensor.tick_hz : IDLE_TICK_HZ) + 0.5f);
     tick_hz = CLOCK_HZ / (float)period;
-    quiet_ticks = (uint32_t)(int32_t)(QUIET_SECONDS * tick_hz);
+    quiet_ticks = (uint32_t)(QUIET_SECONDS * tick_hz);
     if (hook == HOOK_BEING_TIMED) {
         timed = pace_for(rate_hz / tick_hz, tolerance);
         settling = 2 * timed.proof;
     }
-    board_start_ticks((uint32_t)period);
+    board_start_ticks(period);
 }
 
 void node_tick(void) {
@@ -44,17 +44,18 @@ void node_tick(void) {
     if (hook != HOOK_BEING_TIMED && hook != HOOK_RUNNING && hook != HOOK_OFF_PACE) return;
     const uint32_t before = samples, began = board_phase();
     sensor_tick();
-    /* Ticks are the clock, so a hook that outlasts one would stretch time unseen. */
-    if (board_tick_waits() && board_phase() >= began) node_lost_samples();
+    /* Ticks are the clock, so a hook that outlasts one would stretch time unseen. It may be that this
+     * tick was only served late, which loses none. */
+    if (board_tick_waits() && (began < period / 2 || board_phase() >= began)) node_lost_samples();
     pace_tick(&timed, samples - before);
     if (settling) settling--;
     if (!settling) hook = timed.suspect ? HOOK_OFF_PACE : HOOK_RUNNING;
     if (hook == HOOK_OFF_PACE) take_gap();
 }
 
-void node_sample(const int32_t *counts) {
+bool node_sample(const int32_t *counts) {
     samples = samples + 1;
-    if (hook != HOOK_BEING_TIMED) take_sample(counts);
+    return hook != HOOK_BEING_TIMED && take_sample(counts);
 }
 
 void node_lost_samples(void) {

@@ -24,13 +24,14 @@ void take_gap(void) {
     next_sample++;
 }
 
-void take_sample(const int32_t *counts) {
+bool take_sample(const int32_t *counts) {
     const uint32_t index = next_sample++;
-    if (filled - sent == BLOCKS || hook_now() != HOOK_RUNNING) return;
+    if (filled - sent == BLOCKS || hook_now() != HOOK_RUNNING) return false;
     volatile block *const open = &blocks[filled % BLOCKS];
     if (!open->values) open->first = index;
     for (size_t c = 0; c < sensor.channel_count; c++) open->counts[open->values++] = counts[c];
     if (open->values + sensor.channel_count > BLOCK_VALUES) close_block();
+    return true;
 }
 
 static void send_description(void) {
