@@ -62,7 +62,7 @@ def accuracy_rows():
         yield (
             f"Modes of {STRUCTURES} simulated structures, noise 1% of {noise}",
             "95% found, 5% spurious",
-            f"{right / true:.1%} of {true} found, {spurious / reported:.1%} spurious",
+            f"{right} of {true} found, {spurious} spurious",
             "met" if met else "missed",
         )
 

@@ -107,5 +107,5 @@ def summarise(fits: list[ModalFit]) -> dict[str, Any]:
     return {"modes": modes, "fits": groups}
 
 
-def _shapes_in_order(record: Record, modes: Modes, baseline: Record) -> NDArray[np.complex128]:
+def _shapes_in_order(record: Record, modes: Modes, baseline: Record) -> NDArray[np.complexfloating]:
     return modes.shapes[[record.layout.names.index(name) for name in baseline.layout.names]]

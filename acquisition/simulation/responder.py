@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...common.errors import InputError
+from ...dsp.modal.poles import Complex
 
 LATENCY = 16
 _TAPS = 2 * LATENCY + 1
@@ -28,8 +29,8 @@ class Responder:
 
     def __init__(
         self,
-        poles: NDArray[np.complex128],
-        residues: NDArray[np.complex128],
+        poles: Complex,
+        residues: Complex,
         accelerance: Callable[[NDArray[np.float64]], NDArray[np.complex128]],
         rate: float,
     ) -> None:
@@ -61,7 +62,7 @@ class Responder:
 def _fir_fit() -> NDArray[np.float64]:
     """Takes a wanted response on the exact band to taps, oldest sample first."""
     basis = np.exp(2j * np.pi * np.outer(np.arange(_TAPS) - LATENCY, _EXACT_BAND))
-    return np.linalg.pinv(np.hstack([basis.real, basis.imag]))
+    return np.linalg.pinv(np.hstack([np.real(basis), np.imag(basis)]))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

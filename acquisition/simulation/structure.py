@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...common.errors import InputError
+from ...dsp.modal.poles import Poles
 from .responder import Responder
 
 Point = str | int  # a name, or a position in `Structure.points`
@@ -15,12 +16,11 @@ _DERIVATIVES = {"receptance": 0, "mobility": 1, "accelerance": 2}
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
+class Structure(Poles):
     """Receptance from point q to point p is the sum over modes r of
     `shapes[p, r] * participation[q, r] / (s - poles[r])` and of the same with all three conjugated.
     """
 
-    poles: NDArray[np.complex128]  # rad/s, one of each conjugate pair, by rising frequency
     shapes: NDArray[np.complex128]
     participation: NDArray[np.complex128]
     points: tuple[str, ...]
@@ -57,8 +57,8 @@ class Structure:
         zero = np.zeros_like(m)
         poles, vectors = np.linalg.eig(np.block([[zero, np.eye(size)], [-mobile @ k, -mobile @ c]]))
         inputs = np.linalg.solve(vectors, np.vstack([zero, mobile])).T
-        inputs[:, poles.imag == 0] /= 2  # an overdamped pole is its own conjugate
-        keep = poles.imag >= 0
+        inputs[:, np.imag(poles) == 0] /= 2  # an overdamped pole is its own conjugate
+        keep = np.imag(poles) >= 0
         return cls._sorted(poles[keep], vectors[:size, keep], inputs[:, keep], points)
 
     @classmethod
@@ -71,16 +71,6 @@ class Structure:
         order = np.argsort(np.abs(poles))
         arrays = (array[..., order].astype(complex) for array in (poles, shapes, participation))
         return cls(*arrays, points=names)
-
-    @property
-    def frequency(self) -> NDArray[np.float64]:
-        """Natural frequencies in Hz."""
-        return np.abs(self.poles) / (2 * np.pi)
-
-    @property
-    def damping(self) -> NDArray[np.float64]:
-        """Ratios of critical damping."""
-        return -self.poles.real / np.abs(self.poles)
 
     def frf(
         self,

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...common.errors import InputError
 from .lscf import Stabilisation
+from .poles import Complex, Poles
 from .refine import Fit
 from .search import search
 
@@ -20,15 +21,17 @@ _MAX_DAMPING = 0.2  # a broader pole makes no peak, and is counted among the res
 
 
 @dataclass(frozen=True, eq=False)
-class Modes:
-    """Modes by rising frequency. Receptance is the sum of residue / (s - pole) and its conjugate."""
+class Modes(Poles):
+    """Modes by rising frequency, without the window's damping.
 
-    poles: NDArray[np.complex128]  # rad/s, without the window's damping
-    residues: NDArray[np.complex128]  # rows x modes
+    Receptance is the sum over modes of residue / (s - pole) and of the same with both conjugated.
+    """
+
+    residues: Complex  # rows x modes
     share: NDArray[np.float64]  # of the response under its peak that only this mode explains, from 0 to 1
     lines: NDArray[np.float64]  # Hz: the lines that were fitted
-    measured: NDArray[np.complex128]  # rows x lines
-    residuals: NDArray[np.complex128]  # rows x lines: modes outside the band, and tones such as mains hum
+    measured: Complex  # rows x lines
+    residuals: Complex  # rows x lines: modes outside the band, and tones such as mains hum
     kind: FrfKind
     decay: float
     stabilisation: Stabilisation
@@ -37,17 +40,7 @@ class Modes:
         return len(self.poles)
 
     @property
-    def frequency(self) -> NDArray[np.float64]:
-        """Natural frequencies in Hz."""
-        return np.abs(self.poles) / (2 * np.pi)
-
-    @property
-    def damping(self) -> NDArray[np.float64]:
-        """Ratios of critical damping."""
-        return -self.poles.real / np.abs(self.poles)
-
-    @property
-    def shapes(self) -> NDArray[np.complex128]:
+    def shapes(self) -> Complex:
         """Rows x modes, of unit length, turned to be as real as they can be, largest value positive."""
         turned = self.residues * np.exp(-0.5j * np.angle((self.residues**2).sum(axis=0)))
         largest = turned.real[np.abs(turned.real).argmax(axis=0), np.arange(len(self))]
@@ -61,7 +54,7 @@ class Modes:
         lengths = np.linalg.norm(synthesised, axis=1) * np.linalg.norm(self.measured, axis=1)
         return np.divide(shared, lengths, out=np.zeros(len(shared)), where=lengths > 0) ** 2
 
-    def synthesise(self, *, residuals: bool = True) -> NDArray[np.complex128]:
+    def synthesise(self, *, residuals: bool = True) -> Complex:
         """The model's FRFs at `lines`, of the measured kind and as seen through the same window."""
         s, poles = self.decay + 2j * np.pi * self.lines, self.poles[:, None]
         receptance = self.residues @ (1 / (s - poles)) + self.residues.conj() @ (1 / (s - poles.conj()))
@@ -125,15 +118,16 @@ def _in_band(frequency: NDArray, frfs: NDArray, band: tuple[float, float] | None
     if not (np.diff(frequency) > 0).all():
         raise InputError("the frequencies of the lines must rise")
     low, high = band or (0, np.inf)
-    # An estimator gives NaN where there was no force.
-    keep = (frequency > 0) & (frequency >= low) & (frequency <= high) & np.isfinite(frfs).all(axis=0)
+    # Estimators give NaN or zero where there was no force.
+    usable = np.isfinite(frfs).all(axis=0) & frfs.any(axis=0)
+    keep = usable & (frequency > 0) & (frequency >= low) & (frequency <= high)
     if keep.sum() < _MIN_LINES:
         raise InputError(
             f"a modal fit needs {_MIN_LINES} lines, but {keep.sum()} usable ones lie between {low:g} and "
             f"{high:g} Hz. Widen the band or take longer records."
         )
-    if not frfs[:, keep].imag.any():
-        raise InputError("a modal fit needs complex FRFs, but these are zero or have no phase")
+    if not np.iscomplex(frfs[:, keep]).any():
+        raise InputError("a modal fit needs complex FRFs, but these have no phase")
     return frequency[keep], np.ascontiguousarray(frfs[:, keep], complex)
 
 

@@ -8,6 +8,8 @@ import scipy.fft
 import scipy.linalg
 from numpy.typing import NDArray
 
+from .poles import Complex, Poles
+
 _ARC = 0.9  # of the unit circle that the band covers; the gap lets its two ends differ
 _STEADY = 0.2  # how far a stable pole moves from one order to the next, in half-widths
 _MIN_MEMBERS = 4
@@ -15,20 +17,11 @@ _ROWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Stabilisation:
+class Stabilisation(Poles):
     """The points of a stabilisation diagram: one for each decaying pole of each model order."""
 
-    poles: NDArray[np.complex128]  # rad/s
     order: NDArray[np.int64]
     stable: NDArray[np.bool_]  # frequency and damping barely moved since the order before
-
-    @property
-    def frequency(self) -> NDArray[np.float64]:
-        return np.abs(self.poles) / (2 * np.pi)
-
-    @property
-    def damping(self) -> NDArray[np.float64]:
-        return -self.poles.real / np.abs(self.poles)
 
 
 def stabilisation(
@@ -60,7 +53,7 @@ def stabilisation(
     )
 
 
-def cluster(diagram: Stabilisation, spacing: float) -> NDArray[np.complex128]:
+def cluster(diagram: Stabilisation, spacing: float) -> Complex:
     """One pole for each column of stable poles in the diagram. `spacing` is between lines, in Hz."""
     poles = diagram.poles[diagram.stable][::-1]
     reach = 2 * _STEADY * np.maximum(-poles.real, 2 * np.pi * spacing)
@@ -74,7 +67,7 @@ def cluster(diagram: Stabilisation, spacing: float) -> NDArray[np.complex128]:
     return np.array(centres, complex)
 
 
-def _normal_matrix(frfs: NDArray, power: NDArray, order: int, circle: int) -> NDArray[np.complex128]:
+def _normal_matrix(frfs: Complex, power: NDArray, order: int, circle: int) -> Complex:
     """The normal equations of the denominator, with each row's numerator eliminated.
 
     Every block is a Toeplitz matrix of Fourier coefficients. Numerators keep the highest order
@@ -98,7 +91,7 @@ def _loaded(matrix: NDArray, fraction: float) -> NDArray:
     return matrix + fraction * matrix[0, 0].real * np.eye(len(matrix))
 
 
-def _denominators(normal: NDArray) -> NDArray[np.complex128]:
+def _denominators(normal: NDArray) -> Complex:
     """Row n - 1 holds a1..an of 1 + a1 z + ... + an z^n; one factorisation serves every order.
 
     With the constant term fixed, poles that only fit noise come out growing, and so are easy to drop.

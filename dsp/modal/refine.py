@@ -12,6 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from .poles import Complex
+
 _BACKGROUND_DEGREE = 3
 _LINES_AT_ONCE = 1024
 _NEIGHBOURS = 4  # poles that may move to take over from one that is left out
@@ -19,8 +21,8 @@ _NEIGHBOURS = 4  # poles that may move to take over from one that is left out
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    s: NDArray[np.complex128]  # rad/s; its real part is the decay of the exponential window
-    frfs: NDArray[np.complex128]
+    s: Complex  # rad/s; its real part is the decay of the exponential window
+    frfs: Complex
     weight: NDArray[np.float64]  # 1 over each line's noise
 
     @property
@@ -42,7 +44,12 @@ class Problem:
         return (self.frfs * self.weight).view(float)
 
     @cached_property
-    def background(self) -> NDArray[np.complex128]:
+    def energy(self) -> float:
+        """The cost of explaining nothing."""
+        return float(np.vdot(self.target, self.target))
+
+    @cached_property
+    def background(self) -> Complex:
         omega = self.s.imag
         across = 2 * (omega - omega[0]) / (omega[-1] - omega[0]) - 1
         terms = np.polynomial.legendre.legvander(across, _BACKGROUND_DEGREE).T * self.weight
@@ -57,7 +64,7 @@ class Problem:
 class Fit:
     """The best residues for fixed poles."""
 
-    def __init__(self, problem: Problem, poles: NDArray[np.complex128]) -> None:
+    def __init__(self, problem: Problem, poles: Complex) -> None:
         self.problem, self.poles = problem, poles
         self._size = 2 * len(poles)
         gram, projection = 0.0, 0.0
@@ -67,7 +74,7 @@ class Fit:
         self._inverse = _inverse(np.asarray(gram))
         self._coefficients = projection @ self._inverse
         explained = np.vdot(self._coefficients, 2 * projection - self._coefficients @ gram)
-        self.cost = float(np.vdot(problem.target, problem.target) - explained)
+        self.cost = problem.energy - float(explained)
 
     @cached_property
     def _misfit(self) -> NDArray[np.float64]:
@@ -91,13 +98,13 @@ class Fit:
             yield slice(2 * lines.start, 2 * lines.stop), terms.view(float)
 
     @property
-    def residues(self) -> NDArray[np.complex128]:
+    def residues(self) -> Complex:
         """Rows x poles."""
         return self._coefficients[:, : self._size].copy().view(complex)
 
     @property
-    def misfit(self) -> NDArray[np.complex128]:
-        return self._misfit.view(complex) / self.problem.weight
+    def misfit(self) -> Complex:
+        return np.asarray(self._misfit.view(complex) / self.problem.weight, complex)
 
     @cached_property
     def _linearised(self) -> tuple[NDArray, NDArray, NDArray, NDArray]:
@@ -123,7 +130,7 @@ class Fit:
         gradient = np.einsum("prai,pri->ra", turns, np.reshape(pull, (-1, count, 2)))
         return np.asarray(curvature), gradient.ravel(), absorbed[:size].reshape(count, 2, count, 2), turns
 
-    def step(self, caution: float) -> NDArray[np.complex128]:
+    def step(self, caution: float) -> Complex:
         """The poles after one Levenberg-Marquardt step, none moving further than its peak is wide."""
         curvature, gradient, *_ = self._linearised
         reach = 2 * np.maximum(self.problem.decay - self.poles.real, self.problem.spacing)

@@ -12,11 +12,12 @@ import scipy.ndimage
 from numpy.typing import NDArray
 
 from .lscf import Stabilisation, cluster, stabilisation
+from .poles import Complex
 from .refine import Fit, Problem, refine
 
 _ROUNDS = 6
-_TWINS = 6
-_UNEXPLAINED = 0.1
+_TWINS = 6  # tried in one round
+_UNEXPLAINED = 0.1  # of a band's energy; more than this, and it is searched in halves
 _MIN_LINES, _MAX_LINES = 256, 4200  # of a band that is searched in one piece
 _BLOCK = 8  # lines
 _NOISE_LINES = 129
@@ -41,10 +42,10 @@ def _is_crowded(problem: Problem, poles: NDArray) -> bool:
     """Whether the band holds more than one LSCF fit can show: its poles leave much unexplained."""
     if not _MIN_LINES < len(problem.s) <= _MAX_LINES:
         return len(problem.s) > _MAX_LINES
-    return Fit(problem, poles).cost > _UNEXPLAINED * np.vdot(problem.target, problem.target)
+    return Fit(problem, poles).cost > _UNEXPLAINED * problem.energy
 
 
-def _from_halves(problem: Problem, order: int) -> NDArray[np.complex128]:
+def _from_halves(problem: Problem, order: int) -> Complex:
     """Poles found in each half of the band, which sees a little of the other half."""
     middle, overlap = len(problem.s) // 2, len(problem.s) // 16
     found = []
@@ -77,16 +78,16 @@ def _diagram(problem: Problem, values: NDArray, order: int) -> Stabilisation:
     return replace(diagram, poles=diagram.poles + problem.decay)
 
 
-def _proposed(problem: Problem, diagram: Stabilisation) -> NDArray[np.complex128]:
+def _proposed(problem: Problem, diagram: Stabilisation) -> Complex:
     poles = cluster(diagram, problem.spacing / (2 * np.pi))
     return 1j * poles.imag + np.minimum(poles.real, -problem.spacing / 4)
 
 
-def _unlike(problem: Problem, poles: NDArray, known: NDArray) -> NDArray[np.complex128]:
+def _unlike(problem: Problem, poles: NDArray, known: NDArray) -> Complex:
     return poles[(problem.likeness(poles, known) < 0.9).all(axis=1)]
 
 
-def _guards(problem: Problem) -> NDArray[np.complex128]:
+def _guards(problem: Problem) -> Complex:
     """A pole just beyond each end of the band, for a mode there whose skirt no polynomial could follow."""
     low, high = problem.s[[0, -1]].imag
     margin = 0.03 * (high - low)
@@ -94,7 +95,7 @@ def _guards(problem: Problem) -> NDArray[np.complex128]:
     return 1j * omega[omega > 0] - margin / 4
 
 
-def _spikes(fit: Fit) -> NDArray[np.complex128]:
+def _spikes(fit: Fit) -> Complex:
     """A sharp pole at each narrow peak of the misfit: LSCF tends to make weak, sharp modes grow."""
     problem = fit.problem
     power = _power(fit.misfit * problem.weight)
@@ -104,7 +105,7 @@ def _spikes(fit: Fit) -> NDArray[np.complex128]:
     return 1j * problem.s.imag[peaks] - problem.spacing
 
 
-def _twins(fit: Fit) -> NDArray[np.complex128]:
+def _twins(fit: Fit) -> Complex:
     """A second pole beside each of those that fit worst, in case it stands for a close pair."""
     data, excess = fit.under_peaks()
     doubt = excess / (_threshold(fit.problem) + _LEAST_SHARE[0] ** 2 * data)
@@ -175,5 +176,5 @@ def _weight(frfs: NDArray, noise: NDArray) -> NDArray[np.float64]:
     return 1 / np.sqrt(np.maximum(floor, (least_fraction + _MODEL_ERROR**2) * power))
 
 
-def _power(values: NDArray) -> NDArray[np.float64]:
+def _power(values: Complex) -> NDArray[np.float64]:
     return (values.real**2 + values.imag**2).mean(axis=0)

@@ -97,6 +97,11 @@ def test_exponential_windows_damping_is_removed():
     assert unaware.damping == pytest.approx(true.damping + decay / np.abs(true.poles), rel=0.05)
 
 
+def test_lines_that_an_analyser_filled_with_zeros_are_left_out():
+    true, lines = structure([150, 420, 800], 0.01), np.arange(0, 5000, 0.5)
+    assert_found(fit_modes(lines, measured(true, lines) * (lines < 1000)), true)
+
+
 def test_complex_modes_keep_their_phase():
     stiffness = 4e6 * np.array([[2.0, -1, 0], [-1, 2, -1], [0, -1, 1]])
     true = Structure.from_matrices(np.eye(3), np.diag([300.0, 0, 0]), stiffness)
