@@ -16,11 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..common.errors import EdgeshmError
-from ..common.files import StrPath, publish, temporary_name
+from ..common.files import StrPath, flush, publish, replacing, temporary_name
 from .dataset import BATCH_BYTES, FORMAT, FORMAT_VERSION, record_files
 from .record import Layout, Record, Tags
 
 _ABANDONED_SECONDS = 7 * 24 * 3600  # no writer stages a file for this long
+_MOST_RECORDS_IN_A_FILE = 20_000
 
 
 class _DiskFile(io.FileIO):
@@ -57,6 +58,8 @@ class DataWriter:
     def __init__(self, path: StrPath, job: str = "") -> None:
         """A `job` names work that is taken up again after a kill: its half-written files are cleared."""
         self.path, self._job = Path(path), job or "records"
+        for promise in self.path.glob(".*.commit"):
+            _finish_commit(promise)
         for leftover in self.path.glob(".*.partial"):
             with suppress(FileNotFoundError):  # another writer has just finished it
                 ours = bool(job) and leftover.name.startswith(f".{job}.")
@@ -93,16 +96,27 @@ class DataWriter:
     def commit(self) -> list[Path]:
         """Put everything staged safely on the disk. Returns the new files."""
         self._stage_waiting()
-        files = []
-        while self._staged:
-            # The random part keeps two writers in one folder apart.
-            files.append(self.path / f"{self._next_number:08d}-{secrets.token_hex(4)}.h5")
-            try:
-                publish(self._staged[0], files[-1])
-            except OSError as error:
-                raise self._unwritable(error) from error
-            self._staged.pop(0)
-            self._next_number += 1
+        # The random part keeps two writers in one folder apart.
+        names = {
+            temporary.name: f"{number:08d}-{secrets.token_hex(4)}.h5"
+            for number, temporary in enumerate(self._staged, self._next_number)
+        }
+        files = [self.path / name for name in names.values()]
+        try:
+            if len(files) == 1:
+                publish(self._staged[0], files[0])
+            elif files:
+                for temporary in self._staged:
+                    flush(temporary)
+                # Once this list is down, the next writer finishes the renames if we are killed among them.
+                promise = self.path / f".{secrets.token_hex(4)}.commit"
+                with replacing(promise) as temporary:
+                    temporary.write_text(json.dumps(names), "utf-8")
+                self._staged = []
+                _finish_commit(promise)
+        except OSError as error:
+            raise self._unwritable(error) from error
+        self._staged, self._next_number = [], self._next_number + len(files)
         return files
 
     def withdraw(self, file: Path) -> None:
@@ -132,6 +146,7 @@ class DataWriter:
         return (
             record.layout == first.layout
             and (record.values.shape, record.values.dtype) == (first.values.shape, first.values.dtype)
+            and len(self._waiting) < _MOST_RECORDS_IN_A_FILE
             and len(self._waiting) * first.values.nbytes < BATCH_BYTES
         )
 
@@ -145,7 +160,9 @@ class DataWriter:
     def _new_file(self, layout: Layout, tags: list[Tags]) -> Iterator[tuple[h5py.File, _DiskFile]]:
         """The file is staged only if it is finished."""
         temporary = temporary_name(self.path / self._job)
-        description = json.dumps({"layout": asdict(layout), "records": [asdict(each) for each in tags]})
+        description = json.dumps(
+            {"layout": asdict(layout), "records": [vars(each) for each in tags]}, default=dict
+        )
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             disk = _DiskFile(temporary, "x+")
@@ -170,6 +187,14 @@ class DataWriter:
             f"{self.path}: cannot be written ({error.strerror}). What was saved before is whole. "
             "Make room or choose another folder, and run the command again."
         )
+
+
+def _finish_commit(promise: Path) -> None:
+    with suppress(FileNotFoundError):  # another writer is finishing it too
+        for temporary, final in json.loads(promise.read_text("utf-8")).items():
+            with suppress(FileNotFoundError):
+                publish(promise.with_name(temporary), promise.with_name(final))
+        promise.unlink()
 
 
 def write_records(path: StrPath, records: Iterable[Record]) -> None:

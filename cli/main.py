@@ -1,6 +1,7 @@
 """The `edgeshm` program: its commands, and how errors and messages reach the user."""
 
 import importlib
+import io
 import logging
 import pkgutil
 import sys
@@ -27,6 +28,8 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a label may hold letters that the console lacks
     log = logging.getLogger("edgeshm")
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)

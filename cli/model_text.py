@@ -97,9 +97,10 @@ def _print_held_out(model: Model, held: dict[str, Any]) -> None:
             f"With the gate: {held['right_verdicts']} right, {held['unknown']} unknown, "
             f"{held['damage_called_healthy']} of {records - healthy} damaged called healthy."
         )
-    stated = model.training["false_alarms"]
     print(
-        f"Held-out healthy records flagged: {held['false_alarms']} of {healthy} (set for {100 * stated:g}%)."
+        f"Held-out healthy records not called healthy: {held['false_alarms']} of {healthy}. "
+        f"The gate is set to flag {100 * model.training['false_alarms']:g}%"
+        + ("; confusion with a damaged state comes on top." if not model.healthy.all() else ".")
     )
 
 

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
@@ -13,11 +13,22 @@ def temporary_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
 
 
+def flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 def publish(temporary: Path, path: Path) -> None:
     """Flush a finished file to the disk, then give it its real name."""
-    with temporary.open("rb+") as file:
-        os.fsync(file.fileno())
+    flush(temporary)
     temporary.replace(path)
+    # So that the new name survives a power cut. Windows and some network drives cannot flush a folder.
+    with suppress(OSError):
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 @contextmanager

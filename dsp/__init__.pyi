@@ -2,6 +2,9 @@ from .hits import check_hit as check_hit
 from .mahalanobis import BandBaseline as BandBaseline
 from .mahalanobis import band_distances as band_distances
 from .mahalanobis import fit_bands as fit_bands
+from .modal.fit import fit_modes as fit_modes
+from .modal.pairing import mac as mac
+from .modal.pairing import pair_modes as pair_modes
 from .spectra import coherence as coherence
 from .spectra import cross_spectra as cross_spectra
 from .spectra import fft as fft

@@ -5,6 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numba
 
+from ..common.compile_notice import announce_compiling
+
+announce_compiling()
+
 # Below this many operations, starting threads costs more than it saves.
 _WORTH_THREADS = 200_000
 

@@ -1,0 +1,14 @@
+from .modal_plots import plot_mode_shapes as plot_mode_shapes
+from .modal_plots import plot_stabilisation as plot_stabilisation
+from .model_plots import plot_components as plot_components
+from .model_plots import plot_confusion as plot_confusion
+from .model_plots import plot_cost as plot_cost
+from .model_plots import plot_loss as plot_loss
+from .novelty_plot import plot_novelty as plot_novelty
+from .page import write_report as write_report
+from .signal_plots import plot_bands as plot_bands
+from .signal_plots import plot_coherence as plot_coherence
+from .signal_plots import plot_curves as plot_curves
+from .signal_plots import plot_feature as plot_feature
+from .signal_plots import plot_hits as plot_hits
+from .signal_plots import plot_record as plot_record

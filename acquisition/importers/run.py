@@ -68,11 +68,12 @@ def import_files(paths: StrPath | Iterable[StrPath], output: StrPath, **options:
         raise InputError(f"{output}: is a file, but a data set is a folder. Give another name with -o.")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     sources = find_sources([Path(path) for path in given], _READERS, notes)
+    writer = DataWriter(output)  # first, since it completes an import that was killed while committing
     entries = DataSet(output).entries if record_files(output) else []
     layouts = list({id(entry.layout): entry.layout for entry in entries}.values())
     was_there = output.exists()
     try:
-        with DataWriter(output) as writer:
+        with writer:
             to = Destination(writer, Agreement(layouts, str(output)), settings, notes, _row_labels(settings))
             imported = _add_sources(sources, Ledger(entries), to)
     finally:

@@ -6,6 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ...common.compile_notice import announce_compiling
+
+announce_compiling()
+
 _NEWLINE, _TAB, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _NINE, _E = b'\n\t "+-09e'
 _LOWER_CASE = 0x20
 _MAX_POWER = 280

@@ -11,7 +11,7 @@ from ..verdict import Reason
 
 Array = NDArray[Any]
 
-# If only one channel is quiet, the others may be this far under their usual variance and still count as normal.
+# Beside a single quiet channel, the others count as normal down to their usual variance over this.
 LONE_FAULT_SLACK = 4
 
 

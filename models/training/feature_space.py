@@ -25,6 +25,7 @@ Kept = TypeVar("Kept")
 
 _TILES = {"time": 400, "frf": 2000}
 _BANKS_KEPT = 2
+_MODAL_ROWS, _MODAL_RECORDS = 3, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,6 +273,9 @@ def families(corpus: Corpus, options: Options) -> list[Family]:
     if len(corpus.plan.labels) == 1:
         possible = [family for family in possible if family not in ("novelty", "spectrum", "pca")]
     if options.family is None:
+        # Modal analysis takes up to seconds for each record, and has no shapes to offer with few rows.
+        if len(corpus.plan.inputs.channels) < _MODAL_ROWS or len(corpus.classes) > _MODAL_RECORDS:
+            possible = [family for family in possible if family != "modal"]
         # With no damage to learn from, there is no telling which kind of band could be spared.
         return ["mixed"] if len(corpus.plan.labels) == 1 and "mixed" in possible else possible
     if options.family not in possible:

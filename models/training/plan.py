@@ -102,6 +102,16 @@ def _inputs(data: DataSet, options: Options) -> Inputs:
     rows = sorted({layout.names.index(name) for name in wanted}) or layout.rows("response")
     if not rows:
         raise InputError(f"{data.path}: has no response channel. Name those to use with --channel.")
+    struck = (
+        {each.channels[row].point for each in {e.layout for e in data.entries} for row in each.rows("force")}
+        if layout.kind == "time"
+        else ()
+    )
+    if len(struck) > 1:
+        raise InputError(
+            f"{data.path}: its records were excited at {len(struck)} different points, so they are not repeats "
+            "of one measurement. Make FRFs with `edgeshm frf`, import those, and train on them."
+        )
     channels = [layout.channels[row] for row in rows]
     length, rate = _common_length(data), options.sensor.rate or layout.rate
     if layout.kind != "time" and options.sensor != NodeSensor():

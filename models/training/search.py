@@ -199,7 +199,7 @@ class Search:
         return Trial(recipe, 1.0, self.fitter.sensitivity(recipe))
 
     def _ranked(self, trials: list[Trial]) -> list[Trial]:
-        """Accuracies within a standard error tie. Then the cheaper wins, unless the dearer has much more margin."""
+        """Accuracies within a standard error tie; then the cheaper wins, unless its margin is far less."""
         if not trials:
             return []
         best, records = (

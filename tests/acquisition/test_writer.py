@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from edgeshm.acquisition import writer as writing
 from edgeshm.acquisition.dataset import DataSet
 from edgeshm.acquisition.record import Record
 from edgeshm.acquisition.writer import DataWriter, write_records
@@ -64,3 +65,21 @@ def test_only_abandoned_temporary_files_are_cleared(tmp_path):
     os.utime(tmp_path / names[1], (0, 0))
     DataWriter(tmp_path, "job")
     assert [file.name for file in tmp_path.iterdir()] == names[2:]
+
+
+def test_a_commit_that_stops_among_its_renames_is_finished_by_the_next_writer(tmp_path, monkeypatch):
+    real = writing.publish
+
+    def only_the_first(temporary, path):
+        if list(tmp_path.glob("*.h5")):
+            raise KeyboardInterrupt
+        real(temporary, path)
+
+    monkeypatch.setattr(writing, "publish", only_the_first)
+    with pytest.raises(KeyboardInterrupt):
+        write_records(tmp_path, [Record.from_samples(np.ones(length), 100) for length in (5, 6, 7)])
+    monkeypatch.undo()
+    assert len(DataSet(tmp_path)) == 1
+    DataWriter(tmp_path)
+    assert [entry.length for entry in DataSet(tmp_path).entries] == [5, 6, 7]
+    assert len(list(tmp_path.iterdir())) == 3
