@@ -13,6 +13,7 @@ import tarfile
 import tempfile
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +124,7 @@ def emlearn_layers(layers, last):
 
 def network_row(sizes, target, scratch):
     rng = np.random.default_rng(0)
-    pairs = list(zip(sizes, sizes[1:], strict=False))
+    pairs = list(pairwise(sizes))
     layers = [Layer(rng.normal(size=(n, m)) / m**0.5, 0.3 * rng.normal(size=n), "tanh") for m, n in pairs]
     layers[-1] = replace(layers[-1], activation="identity")
     model = make_case(segment=0, levels=sizes[0], classes=sizes[-1], each=60).model
@@ -181,7 +182,7 @@ def front_rows(segment, target, scratch):
     requests = [bytes(4 * 108) + record.T.astype("<i2").tobytes() for record in counts]
 
     def outcome(core, kind, unit):
-        replies, count = measure(core, requests[:2])
+        _, count = measure(core, requests[:2])
         found = np.array([np.frombuffer(core.call(request), kind, 108) for request in requests]) * unit
         return count, core.image.flash_bytes, np.median(np.abs(found / exact - 1))
 
@@ -304,7 +305,7 @@ def chain_row(name, model, data, target, scratch):
     with emulated_node(export, "gcc") as node:
         node.start(sensor)
         verdicts = [node.judge(record) for record in records]
-        counted, footprint = node.counted, node.footprint
+        counted, footprint = len(node.profiles), node.footprint
     requests = [bytes(16) + record.values.tobytes() for record in records]
     replies, peer_count = measure(peer, requests[:counted])
     for ours, reply in zip(verdicts, [*replies, *map(peer.call, requests[counted:])], strict=True):

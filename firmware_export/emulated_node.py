@@ -1,6 +1,7 @@
 """The node that `verify` uses by default: the export's C, built and run on this machine."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +25,8 @@ _COUNTED_RECORDS, _COUNTED_INSTRUCTIONS = 8, 1_000_000
 class EmulatedNode:
     def __init__(self, machine: Core | Process) -> None:
         self.machine = machine
-        self._counts: list[int] = []
+        self.profiles: list[Counter[int]] = []  # of the first records judged
+        self._counted = 0
 
     def self_test(self) -> bool:
         return self._call(_SELF_TEST)[0]
@@ -41,27 +43,23 @@ class EmulatedNode:
         return NodeVerdict(*struct.unpack(VERDICT_FORMAT, verdict))
 
     @property
-    def counted(self) -> int:
-        """The first records judged, whose instructions were counted."""
-        return len(self._counts)
-
-    @property
     def footprint(self) -> dict[str, int | None]:
         """Instructions a record, flash, and RAM with the stack at its deepest so far. None on the host."""
         if not isinstance(self.machine, Core):
             return dict.fromkeys(("instructions", "flash_bytes", "ram_bytes"))
         return {
-            "instructions": round(sum(self._counts) / len(self._counts)) if self._counts else None,
+            "instructions": round(self._counted / len(self.profiles)) if self.profiles else None,
             "flash_bytes": self.machine.image.flash_bytes,
             "ram_bytes": self.machine.ram_bytes,
         }
 
     def _call(self, command: int, payload: bytes = b"", condition: float = 0.0) -> tuple[bool, bytes]:
         request = _REQUEST.pack(command, condition, 0, b"") + payload
-        counting = len(self._counts) < _COUNTED_RECORDS and sum(self._counts) < _COUNTED_INSTRUCTIONS
+        counting = len(self.profiles) < _COUNTED_RECORDS and self._counted < _COUNTED_INSTRUCTIONS
         if command >= _JUDGE and counting and isinstance(self.machine, Core):
             reply, executed = self.machine.profile(request)
-            self._counts.append(executed.total())
+            self.profiles.append(executed)
+            self._counted += executed.total()
         else:
             reply = self.machine.call(request)
         _, _, succeeded, verdict = _REQUEST.unpack_from(reply)

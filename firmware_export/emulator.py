@@ -63,7 +63,7 @@ class Core:
         ):
             self._cpu.reg_write(register, value)
         try:
-            self._cpu.emu_start(self.image.symbols["serve"][0], _RETURN, _PATIENCE)
+            self._cpu.emu_start(self.image.functions["serve"][0], _RETURN, _PATIENCE)
         except self._unicorn.UcError as error:
             raise EdgeshmError(f"the C crashed on the emulated core ({error}). Export it again.") from error
         if self._cpu.reg_read(counter) != _RETURN:

@@ -20,10 +20,6 @@ LOG_TABLES: list[Table] = [
 ]
 
 
-def times(x: Array, fraction: Array) -> Array:
-    return x * fraction >> 16
-
-
 def log2_fixed(value: ArrayLike) -> Array:
     with np.errstate(divide="ignore"):
         return np.rint(np.log2(value) * 2**LOG_BITS).clip(LOG_OF_ZERO, -LOG_OF_ZERO).astype(np.int64)
@@ -41,7 +37,7 @@ def unpack_gain(packed: Array) -> Array:
 
 
 def scaled(x: Array, packed: Array) -> Array:
-    return times(x, packed) >> (packed & 31)
+    return x * packed >> 16 + (packed & 31)
 
 
 def multiplier(gain: float) -> tuple[int, int]:

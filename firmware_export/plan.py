@@ -15,7 +15,7 @@ from .stages.compensation import Correction, plan_correction
 from .stages.features import Features, fraction_bits, plan_features
 from .stages.gate import Regions, plan_regions
 from .stages.intake import Intake, plan_intake
-from .stages.network import Dense, tanh_table
+from .stages.network import TANH, Dense
 from .stages.sensor_checks import Checks, plan_checks
 from .stages.spectra import Sums, plan_sums
 from .targets import Target
@@ -86,7 +86,7 @@ class Plan:
         if self.floating:
             tables += projection_tables(self.floating[0].projection, self.feature_bits)
         if "tanh" in self.activations:
-            tables.append(tanh_table(self.target.simd))
+            tables.append(TANH)
         tables += [each for scorer in self.scorers for each in scorer.tables]
         tables.append(
             table("healthy_classes", "1 for each healthy class", self.model.healthy.astype(int), "u1")

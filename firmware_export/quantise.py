@@ -1,7 +1,7 @@
 """A network in integers, and the numpy reference that the generated C equals bit for bit.
 
-Inputs and activations have 14 bits. A layer's output is (sum of weight * input) * multiplier / 65536 + bias,
-with a multiplier for each output, and its weights are scaled so that no input can overflow the sum.
+Inputs and activations have 14 bits. A layer's output is (sum of weight * input) * multiplier + bias, with a
+multiplier for each output. The weights are scaled so that no input can overflow either step.
 """
 
 from dataclasses import dataclass, replace
@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from ..common.errors import InputError
 from ..models.stages.classifiers import Layer, Network
 from ..models.stages.projection import Projection
-from .fixed_point import FEATURE_LIMIT, pack_gain, scaled, times, unpack_gain
+from .fixed_point import FEATURE_LIMIT, pack_gain, scaled, unpack_gain
 
 Array = NDArray[Any]
 
 ACTIVATION_LIMIT = 2**13 - 1
-TANH_TABLE = np.rint(np.tanh(np.arange(-128, 129) / 16) * ACTIVATION_LIMIT).astype(np.int64)
+# tanh from -4 to 4. Its ends are moved halfway to the limits, as they stand for all that lies beyond.
+_TANH = np.rint(np.tanh([-4.35, *np.arange(-63, 64) / 16, 4.35]) * ACTIVATION_LIMIT).astype(np.int64)
+TANH_TABLE = (_TANH[:-1] << 16) + (np.diff(_TANH) << 4)
 _LARGEST_ROW_SUM = 2**18  # of the weights' magnitudes
 _INPUT_HEADROOM = 2  # times the furthest that calibration goes
 _RELU_HEADROOM = 4
@@ -29,6 +31,7 @@ _CALIBRATION_ROWS = 512
 class IntegerLayer:
     weights: Array  # outputs x inputs
     multiplier: Array
+    shifts: tuple[int, int]  # to the right, before and after multiplying
     bias: Array
     fraction_bits: int  # of the output before its activation
     activation: Literal["tanh", "relu", "scores"]
@@ -36,13 +39,16 @@ class IntegerLayer:
     def __call__(self, x: Array) -> Array:
         # Floating point is exact here, as the sums are below 2^31, and much faster.
         sums = (x.astype(float) @ self.weights.T.astype(float)).astype(np.int64)
-        y, bits = times(sums, self.multiplier) + self.bias, self.fraction_bits
+        y, bits = (
+            ((sums >> self.shifts[0]) * self.multiplier >> self.shifts[1]) + self.bias,
+            self.fraction_bits,
+        )
         if self.activation == "relu":
             return (y >> bits).clip(0, ACTIVATION_LIMIT)
         if self.activation == "tanh":
-            y = y.clip(-8 << bits, (8 << bits) - 1)
-            step, past = 128 + (y >> bits - 4), y & (1 << bits - 4) - 1
-            return TANH_TABLE[step] + ((TANH_TABLE[step + 1] - TANH_TABLE[step]) * past >> bits - 4)
+            y = (y + (4 << bits)).clip(0, (8 << bits) - 1)
+            entry, past = TANH_TABLE[y >> bits - 4], y << 16 >> bits & 0xFFF
+            return entry + (entry & 0xFFFF) * past >> 16
         return y
 
 
@@ -101,6 +107,7 @@ def quantise(
     reach: Array,
     feature_bits: Array,
     weight_bits: int,
+    simd: bool,
 ) -> IntegerNetwork:
     """`examples` are fixed-point features. No input saturates within `reach` of its centre."""
     columns = projection.columns
@@ -123,14 +130,14 @@ def quantise(
             largest = np.maximum(before.max(axis=0), spread / 4).clip(1e-12)
             output_unit = _RELU_HEADROOM * largest / ACTIVATION_LIMIT
         weights = layer.weights * unit / output_unit[:, None]
-        layers.append(_integer_layer(weights, x, before / output_unit, layer.activation, weight_bits))
+        layers.append(_integer_layer(weights, x, before / output_unit, layer.activation, weight_bits, simd))
         exact, x = layer(exact), layers[-1](x)
         unit = output_unit / ACTIVATION_LIMIT if layer.activation == "tanh" else output_unit
     return replace(quantised, layers=tuple(layers))
 
 
 def _integer_layer(
-    weights: Array, x: Array, wanted: Array, activation: str, weight_bits: int
+    weights: Array, x: Array, wanted: Array, activation: str, weight_bits: int, simd: bool
 ) -> IntegerLayer:
     """The layer whose outputs for the integers `x` are closest to `wanted`."""
     largest = 2 ** (weight_bits - 1) - 1
@@ -139,19 +146,28 @@ def _integer_layer(
     unit = np.maximum(
         magnitudes.max(axis=1) / largest, magnitudes.sum(axis=1) / (_LARGEST_ROW_SUM - 2 * x.shape[1])
     )
+    # With SIMD one instruction multiplies by 15 bits and drops 16; without, 8 bits must do.
+    shifts, multiplier_bits = (0, 16), 15
+    if not simd:
+        largest_sum = ACTIVATION_LIMIT * min(largest * x.shape[1], _LARGEST_ROW_SUM)
+        shifts, multiplier_bits = (max(largest_sum.bit_length() - 22, 0), 0), 8
     offset = np.abs(wanted.mean(axis=0) - weights @ x.mean(axis=0)).max()
-    bits = min(24, -1 - int(np.frexp(max(unit.max() * 1.001, offset / 2**29, 1e-30))[1]))
+    finest = max(unit.max() * 1.01 * 2.0 ** (sum(shifts) - multiplier_bits), offset / 2**28, 1e-30)
+    bits = min(24, -int(np.frexp(finest)[1]))
     if bits < {"tanh": 4, "relu": 0}.get(activation, -16):
         raise InputError(
             "the network's weights are too large for 32-bit sums. Scale its inputs and train again."
         )
-    multiplier = np.ceil(unit * 2.0 ** (16 + bits)).clip(1).astype(np.int64)
-    whole = _rounded(weights / (multiplier * 2.0 ** -(16 + bits))[:, None], x).clip(-largest, largest)
+    multiplier = np.ceil(unit * 2.0 ** (sum(shifts) + bits)).clip(1).astype(np.int64)
+    whole = _rounded(weights / (multiplier * 2.0 ** -(sum(shifts) + bits))[:, None], x).clip(
+        -largest, largest
+    )
     # The bias takes up whatever error rounding leaves on average.
-    bias = (wanted * 2.0**bits - x @ whole.T * multiplier / 2**16).mean(axis=0)
+    bias = (wanted * 2.0**bits - x @ whole.T * multiplier / 2 ** sum(shifts)).mean(axis=0)
     kind = "tanh" if activation == "tanh" else "relu" if activation == "relu" else "scores"
-    bias = np.rint(bias + (2.0**bits / 2 if kind == "relu" else 0.5)).clip(-(2**29), 2**29)
-    return IntegerLayer(whole.astype(np.int64), multiplier, bias.astype(np.int64), bits, kind)
+    rounding = (multiplier / 2 if shifts[0] else 0) + (2.0**bits / 2 if kind == "relu" else 0)
+    bias = np.rint(bias + rounding).clip(-(2**29), 2**29)
+    return IntegerLayer(whole.astype(np.int64), multiplier, shifts, bias.astype(np.int64), bits, kind)
 
 
 def _rounded(weights: Array, x: Array) -> Array:

@@ -54,7 +54,7 @@ class Image:
     """A linked program for a bare core."""
 
     sections: list[tuple[int, bytes]]  # address and content
-    symbols: dict[str, tuple[int, int]]  # address and size
+    functions: dict[str, tuple[int, int]]  # address and size
     flash_bytes: int
     static_bytes: int  # of RAM
 
@@ -64,11 +64,12 @@ def read_image(path: Path) -> Image:
         elf = ELFFile(file)
         loaded = [section for section in elf.iter_sections() if section["sh_flags"] & SH_FLAGS.SHF_ALLOC]
         stored = [(each["sh_addr"], each.data()) for each in loaded if each["sh_type"] != "SHT_NOBITS"]
-        symbols = {
+        functions = {
             symbol.name: (symbol["st_value"], symbol["st_size"])
             for section in elf.iter_sections()
             if isinstance(section, SymbolTableSection)
             for symbol in section.iter_symbols()
+            if symbol["st_info"]["type"] == "STT_FUNC"
         }
         static = sum(each["sh_size"] for each in loaded if each["sh_flags"] & SH_FLAGS.SHF_WRITE)
-    return Image(stored, symbols, sum(len(content) for _, content in stored), static)
+    return Image(stored, functions, sum(len(content) for _, content in stored), static)

@@ -62,18 +62,15 @@ class Verification:
                 return ""
         if self.agreement >= least_agreement - 1e-12:
             return ""
-        advice = (
-            f"{self.clipped} records clipped; state a smaller scale."
-            if self.clipped
-            else "Export with --weight-bits 16."
-            if self.export.weight_bits == 8
-            else "A larger scale, or --count-bits 24, rounds the samples less."
-            if self.sensor
-            else "Export the model again."
-        )
+        advice = [
+            f"{self.clipped} records clipped; state a smaller scale." * bool(self.clipped),
+            "A larger scale, or --count-bits 24, rounds the samples less."
+            * bool(self.sensor and not self.clipped),
+            "Exporting with --weight-bits 16 rounds the model less.",
+        ]
         return (
             f"node and host disagree on {misses} of {len(self.node)} records: {self.agreement:.2%} is "
-            f"below {least_agreement:.2%}. {advice}"
+            f"below {least_agreement:.2%}. {' '.join(filter(None, advice))}"
         )
 
     def as_dict(self) -> dict[str, Any]:

@@ -149,7 +149,9 @@ class _Planner:
 
     def plan(self, name: str, stage: Classifier, bits: int) -> Scorer:
         if isinstance(stage, Network):
-            network = quantise(stage, self.projection, self.fixed, self.reach, self.feature_bits, bits)
+            network = quantise(
+                stage, self.projection, self.fixed, self.reach, self.feature_bits, bits, self.target.simd
+            )
             return plan_dense(name, network, self.target.simd)
         if isinstance(stage, Split):
             specialists = [

@@ -13,7 +13,7 @@ from ..fixed_point import element_bits, pack_gain, padded
 Array = NDArray[Any]
 
 _FEW_DIRECTIONS = 2048  # numbers: up to here int16 costs little
-_MOST_ERROR = 0.004  # of the examples' novelty by int8 directions, on average
+_MOST_ERROR = 0.0075  # of the examples' novelty by int8 directions, on average
 _EXAMPLES_TRIED = 64
 
 
@@ -71,7 +71,7 @@ def plan_regions(model: Model, feature_bits: Array, simd: bool, weight_bits: int
 
 
 def _rounded(directions: Array, bits: int) -> tuple[Array, Array, int]:
-    """Integer directions; and each one's step, squared, with 16 more fraction bits than the number returned."""
+    """Integer directions; each one's step, squared; and the fraction bits of that, less 16."""
     shared_bits, largest = 13 if bits == 8 else 15, 2 ** (bits - 1) - 1
     unit = 2.0 ** (16 + shared_bits)
     weights = np.ceil((np.abs(directions).max(axis=2) / largest) ** 2 * unit).clip(2)

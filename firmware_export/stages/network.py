@@ -12,6 +12,13 @@ from ..quantise import TANH_TABLE, IntegerLayer, IntegerNetwork
 
 Array = NDArray[Any]
 
+TANH = table(
+    "tanh_table",
+    "From -4 in steps of 1/16. The high half is 8191 tanh, the low 16 times its rise",
+    TANH_TABLE,
+    "i4",
+)
+
 _FEW_INPUTS = 12
 _SMALL_LAYER = 128  # weights: below this, a kernel's own flash outweighs theirs
 
@@ -43,6 +50,7 @@ class DenseLayer:
     shape: Shape
     activation: str
     fraction_bits: int
+    sum_shift: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +83,6 @@ class Dense:
         return self.reference(fixed)[0] * 2.0**-self.score_bits
 
 
-def tanh_table(simd: bool) -> Table:
-    about = "tanh from -8 to 8 in steps of 1/16, times 8191"
-    if simd:
-        return table("tanh_table", about, TANH_TABLE, "i2")
-    return table("tanh_table", f"{about}, plus 8192", TANH_TABLE + 8192, "u2")
-
-
 def kernel_shape(inputs: int, outputs: int, weight_bits: int, simd: bool) -> Shape:
     if simd and inputs <= _FEW_INPUTS:
         chunk = padded(inputs, 32 // weight_bits)
@@ -109,7 +110,9 @@ def plan_dense(name: str, network: IntegerNetwork, simd: bool) -> Dense:
     for number, layer in enumerate(network.layers, 1):
         outputs, inputs = layer.weights.shape
         shape = kernel_shape(inputs, outputs, network.weight_bits, simd)
-        layers.append(DenseLayer(f"{name}_layer{number}", shape, layer.activation, layer.fraction_bits))
+        layers.append(
+            DenseLayer(f"{name}_layer{number}", shape, layer.activation, layer.fraction_bits, layer.shifts[0])
+        )
         tables += _layer_tables(layers[-1].name, layer, shape, network.weight_bits, simd)
     return Dense(name, network, layers, tables)
 
@@ -128,13 +131,13 @@ def _layer_tables(name: str, layer: IntegerLayer, shape: Shape, bits: int, simd:
         table(f"{name}_weights", about, weights.reshape(groups, -1), f"{'i' if simd else 'u'}{bits // 8}"),
         struct_table(
             f"{name}_outputs",
-            f"Each output's multiplier, Q16, and bias, Q{layer.fraction_bits}"
-            + ", plus 8" * (layer.activation == "tanh"),
+            f"Each output's multiplier{', Q16,' * simd} and its bias, Q{layer.fraction_bits}"
+            + ", plus 4" * (layer.activation == "tanh"),
             "network_output",
             multiplier=(np.pad(layer.multiplier, (0, extra)), "i4"),
             bias=(
                 np.pad(
-                    layer.bias + (8 << layer.fraction_bits if layer.activation == "tanh" else 0), (0, extra)
+                    layer.bias + (4 << layer.fraction_bits if layer.activation == "tanh" else 0), (0, extra)
                 ),
                 "i4",
             ),

@@ -18,6 +18,8 @@ from edgeshm.models.stages.sensor_checks import SensorChecks, signal_statistics
 from edgeshm.models.stages.spectra import NO_REFERENCE, Spectra
 
 RATE = 1000.0
+WARNINGS = ("-Wall", "-Wextra", "-pedantic", "-Werror")
+SANITISED = (*WARNINGS, "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 CLASSIFIERS = (
     "lda",
     "tanh",
