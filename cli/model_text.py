@@ -2,14 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from ..models.model import Model
+from ..models.model_file import model_hash
 from ..models.prediction import Prediction, summarise
 from ..models.verdict import SENSOR_FAULT, UNKNOWN
 from .output import print_table
 
 _LISTED_RECORDS = 40
+
+
+def describe(model: Model) -> dict[str, Any]:
+    inputs = model.inputs
+    return {
+        "type": "model",
+        "hash": model_hash(model),
+        "labels": model.labels,
+        "healthy": list(compress(model.labels, model.healthy)),
+        "inputs": {name: getattr(inputs, name) for name in ("kind", "channels", "units", "rate", "length")},
+        "features": model.feature_names,
+        "alarm_delay": model.alarm_delay,
+        **model.training,
+    }
 
 
 def print_training(model: Model) -> None:

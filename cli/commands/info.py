@@ -10,14 +10,20 @@ _MAX_LAYOUTS = 3
 
 
 def command(
-    path: Annotated[Path, typer.Argument(metavar="DATA", help="A data set, made by import or acquire.")],
-    json: Json = False,
+    path: Annotated[Path, typer.Argument(metavar="DATA|MODEL", help="A data set or a model file.")],
+    as_json: Json = False,
 ) -> None:
-    """Show what a data set holds."""
-    from ...acquisition.summary import summarise
+    """Show what a data set holds, or what a model reads and how it validated."""
+    if path.is_file() and path.suffix != ".h5":
+        from ...models.model_file import load_model
+        from ..model_text import describe, print_training
 
-    summary, show = summarise(path), _print_data_set
-    (print_json if json else show)(summary)
+        model = load_model(path)
+        print_json(describe(model)) if as_json else print_training(model)
+    else:
+        from ...acquisition.summary import summarise
+
+        (print_json if as_json else _print_data_set)(summarise(path))
 
 
 def _print_data_set(summary: dict[str, Any]) -> None:

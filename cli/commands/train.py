@@ -82,7 +82,7 @@ def command(
     from ...models.model_file import check_model_path, save_model
     from ...models.training.options import NodeSensor
     from ...models.training.train import train
-    from ..model_text import print_training
+    from ..model_text import describe, print_training
 
     check_model_path(output)
     options: dict[str, Any] = {
@@ -108,6 +108,6 @@ def command(
     model = train(data, healthy or (), budget=budget, source=source, scheduler=scheduler, **options)
     save_model(model, output)
     if as_json:
-        print_json({"labels": model.labels, **model.training})
+        print_json(describe(model))
     else:
         print_training(model)
