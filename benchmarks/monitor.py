@@ -1,4 +1,4 @@
-"""The monitor over long runs: its memory, and its log when it is killed. Memory is read from Linux's /proc."""
+"""The monitor over long runs: its memory (from Linux's /proc), and its log when it is killed."""
 
 import contextlib
 import itertools
@@ -33,7 +33,8 @@ modes = { frequency = [300, 800], damping = [0.05, 0.05], shapes = [[1.0, 0.7]] 
 COMMAND = """
 import atexit, sys
 from edgeshm.cli.main import main
-atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr))
+peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+atexit.register(lambda: print(peak(), file=sys.stderr))
 main()
 """
 

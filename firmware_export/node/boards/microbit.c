@@ -75,10 +75,13 @@ uint32_t board_phase(void) {
 
 bool board_tick_waits(void) { return TIMER0_EVENTS_COMPARE0; }
 
-void board_put(uint8_t byte) {
+bool board_put(uint8_t byte) {
+    static bool has_sent;
+    if (has_sent && !UART0_EVENTS_TXDRDY) return false;
     UART0_EVENTS_TXDRDY = 0;
     UART0_TXD = byte;
-    while (!UART0_EVENTS_TXDRDY) continue;
+    has_sent = true;
+    return true;
 }
 
 void board_interrupt(int number) {

@@ -77,9 +77,10 @@ uint32_t board_phase(void) { return SYSTICK_RELOAD - SYSTICK_VALUE; }
 
 bool board_tick_waits(void) { return SCB_ICSR & 1 << 26; }
 
-void board_put(uint8_t byte) {
-    while (!(USART6_SR & 1 << 7)) continue; /* TXE */
+bool board_put(uint8_t byte) {
+    if (!(USART6_SR & 1 << 7)) return false; /* TXE */
     USART6_DR = byte;
+    return true;
 }
 
 void board_interrupt(int number) {

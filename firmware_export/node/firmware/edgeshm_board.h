@@ -16,8 +16,8 @@ uint32_t board_phase(void);
 /* Whether a tick is waiting to be served. */
 bool board_tick_waits(void);
 
-/* Sends one byte, waiting if need be. */
-void board_put(uint8_t byte);
+/* Starts sending one byte, or returns false at once if the UART is busy. */
+bool board_put(uint8_t byte);
 
 /* Serves SysTick (-1) or an interrupt, by calling one of the two functions below. */
 void board_interrupt(int number);

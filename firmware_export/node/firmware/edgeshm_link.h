@@ -21,9 +21,13 @@ bool link_read(link_frame *frame, void *to, size_t bytes);
 /* Changes with every byte that arrives. */
 uint32_t link_arrivals(void);
 
-/* Sends a frame: begin, write `length` bytes in all, end. */
+/* Queues a frame: begin, write `length` bytes in all, end. They wait only if the queue is full, so that
+ * sending a verdict does not hold up the next record. */
 void link_begin(uint8_t type, size_t length);
 void link_write(const void *from, size_t bytes);
 void link_end(void);
+
+/* Hands the UART what it can take now. Returns true while more is queued. */
+bool link_send(void);
 
 #endif

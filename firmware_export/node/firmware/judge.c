@@ -88,6 +88,7 @@ int main(void) {
         link_frame frame;
         const bool asked = next_request(&frame);
         if (asked) serve(&frame);
-        if (!judge_own_sensor() && !asked) wait_for_interrupt();
+        const bool judged = judge_own_sensor();
+        if (!link_send() && !asked && !judged) wait_for_interrupt();
     }
 }

@@ -1,12 +1,13 @@
-/* Frames are checked where the interrupt left them, so one small ring is the only buffer. */
+/* Frames are checked where the interrupt left them, so each direction needs only one small ring. */
 #include "edgeshm_link.h"
 
-enum { RING = 512, HEADER_BYTES = 8, CRC_BYTES = 4, SYNC_0 = 0xE5, SYNC_1 = 0x9A };
+enum { RING = 512, OUTBOX = 256, HEADER_BYTES = 8, CRC_BYTES = 4, SYNC_0 = 0xE5, SYNC_1 = 0x9A };
 
 static volatile uint8_t ring[RING];
 static volatile uint32_t head, tail; /* bytes ever received, and ever let go */
 static uint32_t held;                /* the size of the frame at the tail that link_next last gave */
-static uint32_t sent_crc;
+static uint8_t outbox[OUTBOX];
+static uint32_t queued, sent, sent_crc;
 static uint16_t sent_frames;
 
 static uint32_t crc_after(uint32_t crc, uint8_t byte) {
@@ -56,10 +57,20 @@ bool link_read(link_frame *frame, void *to, size_t bytes) {
     return true;
 }
 
+bool link_send(void) {
+    while (sent != queued && board_put(outbox[sent % OUTBOX])) sent++;
+    return sent != queued;
+}
+
+static void queue(uint8_t byte) {
+    while (queued - sent == OUTBOX) link_send();
+    outbox[queued++ % OUTBOX] = byte;
+}
+
 void link_write(const void *from, size_t bytes) {
     for (const uint8_t *byte = from; bytes--; byte++) {
         sent_crc = crc_after(sent_crc, *byte);
-        board_put(*byte);
+        queue(*byte);
     }
 }
 
@@ -67,8 +78,8 @@ void link_begin(uint8_t type, size_t length) {
     const uint16_t counter = sent_frames++;
     uint8_t fields[] = {type, (uint8_t)counter, (uint8_t)(counter >> 8), (uint8_t)length, (uint8_t)(length >> 8), 0xFF};
     for (int i = 0; i < 5; i++) fields[5] ^= fields[i];
-    board_put(SYNC_0);
-    board_put(SYNC_1);
+    queue(SYNC_0);
+    queue(SYNC_1);
     sent_crc = ~0u;
     link_write(fields, sizeof fields);
 }

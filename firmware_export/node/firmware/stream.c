@@ -81,11 +81,11 @@ int main(void) {
             status.stack_bytes = stack_depth();
             send_status(request, &status);
         }
-        if (sent == filled) {
-            wait_for_interrupt();
-        } else {
+        if (sent != filled) {
             send_block(&blocks[sent % BLOCKS]);
             sent = sent + 1;
+        } else if (!link_send()) {
+            wait_for_interrupt();
         }
     }
 }

@@ -1,9 +1,12 @@
-/* Sends back every frame that it finds on standard input. */
+/* Sends back every frame that it finds on standard input, through a UART that is mostly busy. */
 #include <stdio.h>
 
 #include "edgeshm_link.h"
 
-void board_put(uint8_t byte) { putchar(byte); }
+bool board_put(uint8_t byte) {
+    static unsigned tries;
+    return ++tries % 3 == 0 && putchar(byte) != EOF;
+}
 
 int main(void) {
     link_frame frame;
@@ -15,4 +18,5 @@ int main(void) {
             link_end();
         }
     }
+    while (link_send()) continue;
 }

@@ -2,7 +2,7 @@
 #include "edgeshm_link.h"
 #include "random_bytes.h"
 
-void board_put(uint8_t byte) { (void)byte; }
+bool board_put(uint8_t byte) { return putchar(byte) != EOF; }
 
 int main(void) {
     static uint8_t bytes[5000], payload[LINK_MAX_PAYLOAD];

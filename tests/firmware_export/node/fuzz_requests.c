@@ -9,7 +9,7 @@ void board_start(void) {}
 void board_start_ticks(uint32_t period) { (void)period; }
 uint32_t board_phase(void) { return 0; }
 bool board_tick_waits(void) { return false; }
-void board_put(uint8_t byte) { putchar(byte); }
+bool board_put(uint8_t byte) { return putchar(byte) != EOF; }
 uint32_t stack_depth(void) { return 0; }
 bool stack_is_intact(void) { return true; }
 

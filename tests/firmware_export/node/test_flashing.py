@@ -1,4 +1,5 @@
 import socket
+from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
 
@@ -11,6 +12,7 @@ from pyocd.core.soc_target import SoCTarget
 from pyocd.target import TARGET
 
 from edgeshm.common.errors import InputError
+from edgeshm.firmware_export.export import export_model
 from edgeshm.firmware_export.node import pyocd_probe
 from edgeshm.firmware_export.node.board import find_board
 from edgeshm.firmware_export.node.flashing import flash, write_firmware
@@ -18,6 +20,7 @@ from edgeshm.firmware_export.node.image import Firmware
 from edgeshm.firmware_export.node.link import Link
 from edgeshm.firmware_export.node.messages import NodeError
 from edgeshm.firmware_export.node.qemu import qemu_board
+from edgeshm.models.model_file import model_hash
 
 MICROBIT = find_board("microbit")
 FIRMWARE = Firmware(MICROBIT, None, bytes(range(200)), 0)
@@ -32,11 +35,21 @@ def test_one_command_flashes_and_proves_a_node_in_qemu(cli, export_for, project)
     assert "100.00% of 4 records" in done.out
 
 
+def test_two_exports_of_one_name_are_never_mixed_up(export_for, tmp_path, monkeypatch):
+    for delay in (4, 5):
+        model = replace(export_for("cortex-m0").model, alarm_delay=delay)
+        (tmp_path / str(delay)).mkdir()
+        monkeypatch.chdir(tmp_path / str(delay))
+        with qemu_board(MICROBIT) as node:
+            flashed = flash(export_model(model, "cortex-m0", "beam"), MICROBIT, gdb=node.gdb, port=node.port)
+        assert flashed.status.hash == model_hash(model)
+
+
 def test_another_chip_is_refused_and_keeps_running(export_for):
     with qemu_board("microbit") as node:
         route = {"gdb": node.gdb, "port": node.port, "compiler": "gcc"}
         before = flash(export_for("cortex-m0"), "microbit", **route)
-        with pytest.raises(InputError, match="not that of a Netduino.*nothing was written"):
+        with pytest.raises(InputError, match=r"not that of a Netduino.*nothing was written"):
             flash(export_for("cortex-m4f"), "netduinoplus2", **route)
         with Link(node.port) as link:
             assert link.status()[6:] == before.status[6:]

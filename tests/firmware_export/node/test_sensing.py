@@ -27,7 +27,8 @@ const sensor_description sensor = {500, 250, 2, channels};
 bool sensor_start(void) { return true; }
 void sensor_tick(void) {
     static int32_t count;
-    for (int i = 0; i < 2; i++, count = (count + 1) % 20000) node_sample((int32_t[]){count, -count * (FULL / 30000)});
+    for (int i = 0; i < 2; i++, count = (count + 1) % 20000)
+        node_sample((int32_t[]){count, -count * (FULL / 30000)});
 }
 """
 
@@ -82,7 +83,7 @@ def test_a_sensor_one_percent_slow_is_a_fault(flash_node, qemu_node, export, hoo
 
 
 def test_a_hook_that_outlasts_its_tick_never_gives_healthy(flash_node, export, hook, board):
-    stall = f"static int ticks; if (++ticks % 10 == 0) for (volatile int i = 0; i < {board.clock_hz // 250}; i++);"
+    stall = f"static int n; if (++n % 10 == 0) for (volatile int i = 0; i < {board.clock_hz // 250}; i++);"
     node = flash_node(
         export, sensor=hook("healthy", ("static size_t played;", f"static size_t played; {stall}"))
     )
