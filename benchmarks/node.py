@@ -156,7 +156,8 @@ def network_row(sizes, target, scratch):
     speed, size = (2, 1.2) if len(sizes) > 3 else (4 if target is M4F else 3, 0.5)
     return (
         f"MLP {'-'.join(map(str, sizes))}, {target.title}",
-        f"CMSIS-NN {stated[0]} ({stated[1]} B, stated); emlearn {peer_count:.0f} ({peer.image.flash_bytes} B)",
+        f"CMSIS-NN {stated[0]} ({stated[1]} B, stated); "
+        f"emlearn {peer_count:.0f} ({peer.image.flash_bytes} B)",
         f"{count:.0f} ({flash} B, int{network.weight_bits})",
         f"{best / count:.2f}x in {flash / best_flash:.2f} of the flash; "
         f"target {speed}x in {size}: {verdict(best >= speed * count and flash <= size * best_flash)}",
@@ -207,7 +208,8 @@ def front_rows(segment, target, scratch):
             f"Front end, N = {segment}, {target.title}",
             f"CMSIS-DSP {name} {peer_count / 1e3:.0f}k ({peer_flash} B, error {peer_error:.0e})",
             f"{count / 1e3:.1f}k ({flash} B, error {error:.0e})",
-            f"{peer_count / count:.2f}x in {flash / peer_flash:.2f} of the flash; target {speed}x: {verdict(met)}",
+            f"{peer_count / count:.2f}x in {flash / peer_flash:.2f} of the flash; "
+            f"target {speed}x: {verdict(met)}",
         )
 
 

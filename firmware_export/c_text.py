@@ -82,14 +82,12 @@ def number(value: Any) -> str:
     return str(value)
 
 
-def encoded(text: str) -> bytes:
-    return text.encode(errors="replace")
-
-
 def string(text: str) -> str:
     """A literal of exactly this text in UTF-8. `?` could start a trigraph."""
     plain = re.compile(rb'[^ -~]|["\\?]')
-    return '"' + plain.sub(lambda found: b"\\%03o" % found[0][0], encoded(text)).decode() + '"'
+    return (
+        '"' + plain.sub(lambda found: b"\\%03o" % found[0][0], text.encode(errors="replace")).decode() + '"'
+    )
 
 
 def comment(text: str) -> str:

@@ -189,5 +189,5 @@ def state_bytes(plan: Plan) -> int:
 def data_bytes(plan: Plan) -> int:
     """Of tables and labels in flash, with the self-test's list of them."""
     tables = sum(padded(table.values.nbytes, 4) + 8 for table in plan.tables)
-    labels = sum(len(label.encode(errors="replace")) + 5 for label in plan.model.labels)
+    labels = sum(padded(len(label.encode(errors="replace")) + 5, 4) for label in plan.model.labels)
     return tables + labels + (4 * len(plan.model.inputs.channels) if plan.front else 0)

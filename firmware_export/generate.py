@@ -1,7 +1,6 @@
 """From a plan to the text of each file."""
 
 from functools import cache
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,8 @@ import jinja2
 import numpy as np
 
 from ..models.model_file import model_hash
+from ..models.stages.alarm import WEIGHT
+from ..models.stages.sensor_checks import LONE_FAULT_SLACK
 from ..models.stages.trend import MEMORY
 from ..models.verdict import SENSOR_FAULT, UNKNOWN, Reason
 from . import c_text
@@ -37,7 +38,6 @@ def templates() -> jinja2.Environment:
         "comment": c_text.comment,
         "prefixed": lambda value, prefix: f"{prefix}{value}",
         "table_extent": lambda name: f"{{{name},\0sizeof\0{name}}}",
-        "text_offsets": lambda texts: [0, *accumulate(len(c_text.encoded(text)) + 1 for text in texts)][:-1],
     }
     return environment
 
@@ -81,6 +81,7 @@ def _context(plan: Plan, name: str) -> dict[str, Any]:
         "reasons": list(Reason),
         "features": len(plan.feature_bits),
         "padded_features": padded(len(plan.feature_bits), 4),
+        "alarm_weight": WEIGHT,
         "trend_memory": MEMORY,
         "softmax_gain": softmax_gain,
         "answers": answers,
@@ -93,6 +94,7 @@ def _context(plan: Plan, name: str) -> dict[str, Any]:
     return context | {
         "intake": front.intake,
         "checks": front.checks,
+        "lone_fault_slack": int(log2_fixed(LONE_FAULT_SLACK)),
         "sums": front.sums,
         "transform": front.sums.transform,
         "channels": len(inputs.channels),
