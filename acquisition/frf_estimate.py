@@ -14,7 +14,7 @@ from ..common import units
 from ..common.errors import InputError
 from ..dsp import signals
 from ..dsp.hits import check_hit
-from ..dsp.resolution import narrowest_peak
+from ..dsp.resolution import excited_band, narrowest_peak
 from ..dsp.spectra import CrossSpectra, cross_spectra
 from .dataset import DataSet
 from .record import Channel, Layout, Record, Tags, Window
@@ -36,6 +36,7 @@ class FrfEstimate:
     record: Record
     coherence: Array
     averages: list[int]  # for each row
+    band: tuple[float, float] | None = None  # Hz: where there was force; None if that is not known
 
 
 def estimate_frfs(data: DataSet, *, segment: int | None = None, estimator: str = "H1") -> list[Record]:
@@ -131,7 +132,7 @@ class FrfAverage:
         sums, counts = (np.array([totals[row] for row in rows]) for totals in (self._sums, self._counts))
         if self._layout.kind == "frf":
             values = sums[:, 0] / counts[:, None]
-            coherence = np.full(values.shape, np.nan)
+            coherence, band = np.full(values.shape, np.nan), None
         else:
             # Each row is a record of two channels, the force and one response.
             pairs = CrossSpectra(
@@ -140,11 +141,12 @@ class FrfAverage:
             transfer = pairs.transfer(estimator)
             values = np.nan_to_num(transfer.values[:, 1], nan=0, posinf=0, neginf=0)
             coherence = np.where(counts[:, None] > 1, transfer.coherence[:, 1], np.nan)
+            band = excited_band(self._frequency, np.real(sums[:, 0]).sum(axis=0))
         channels, frequency = _named_apart(rows), tuple(self._frequency.tolist())
         layout = replace(self._layout, kind="frf", channels=channels, frequency=frequency)
         conditions = {name: float(total / count) for name, (total, count) in self._conditions.items()}
         tags = replace(self._tags or Tags(), conditions=conditions, digest="", offset=0)
-        return FrfEstimate(Record(values, layout, tags), coherence, counts.tolist())
+        return FrfEstimate(Record(values, layout, tags), coherence, counts.tolist(), band)
 
     def _spectra(self, record: Record, force: int) -> CrossSpectra:
         rate, window, length = record.layout.rate, record.layout.window, record.values.shape[1]
@@ -212,10 +214,15 @@ def _spread(record: Record) -> float:
     return float(np.mean(size > 0.1 * size.max()))
 
 
+def is_hit(record: Record) -> bool:
+    """Whether a time record's force is a hammer's. An import states no excitation, so its force tells."""
+    return record.layout.excitation == "hammer" or (not record.layout.excitation and _spread(record) <= 0.05)
+
+
 def _with_window(record: Record, decays: dict[tuple[float, int], float]) -> Record:
     """Imported hits get windows here. All of one length share a decay, so that they can be compared."""
     layout = record.layout
-    if layout.excitation or layout.window != Window() or _spread(record) > 0.05:
+    if layout.excitation or layout.window != Window() or not is_hit(record):
         return record
     hit = check_hit(record.values[_force_row(layout)], layout.rate)
     if not hit.ok:

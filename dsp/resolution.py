@@ -1,4 +1,4 @@
-"""Whether an estimated FRF has enough lines across its peaks."""
+"""What an estimated FRF can show: whether its lines resolve the peaks, and where there was force."""
 
 import math
 from typing import Any
@@ -28,3 +28,12 @@ def narrowest_peak(frfs: NDArray[Any], coherence: NDArray[Any], averages: int) -
             if widths.min() < sharpest[1]:
                 sharpest = (int(lines[widths.argmin()]), float(widths.min()))
     return sharpest
+
+
+def excited_band(frequency: NDArray[Any], force_power: NDArray[Any]) -> tuple[float, float]:
+    """The unbroken band around the force's peak in which it is less than 30 dB down."""
+    # The median passes over hum, and over the narrow dip that a resonance makes in a shaker's force.
+    smooth = scipy.ndimage.median_filter(force_power, len(force_power) // 100 * 2 + 1, mode="mirror")
+    weak, peak = np.flatnonzero(smooth < 1e-3 * smooth.max()), smooth.argmax()
+    first, last = weak[weak < peak].max(initial=-1) + 1, weak[weak > peak].min(initial=len(smooth)) - 1
+    return float(frequency[first]), float(frequency[last])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..acquisition.dataset import DataSet, open_data
-from ..acquisition.frf_estimate import estimate_frfs
+from ..acquisition.frf_estimate import FrfEstimate, estimate_frfs_with_coherence
 from ..acquisition.record import Layout, Record
 from ..common import units
 from ..common.errors import InputError
@@ -48,13 +48,11 @@ def survey_modes(
             raise InputError(f"{data.path}: no record has the label {label!r}. The labels are {known}.")
         data = data.select(index for index, name in enumerate(data.labels) if name == label)
     fits: list[ModalFit] = []
-    for record in estimate_frfs(data, segment=segment):
-        layout = record.layout
+    for estimate in estimate_frfs_with_coherence(data, segment=segment):
+        record, layout = estimate.record, estimate.record.layout
         log.info("Fitting the modes of %s", title(record))
         try:
-            modes = fit_modes(
-                layout.frequency, record.values, kind=frf_kind(layout), band=band, decay=layout.window.decay
-            )
+            modes = modes_of(estimate, band)
         except InputError as error:
             raise InputError(f"{data.path}, {title(record)}: {error}") from error
         first = fits[0] if fits else ModalFit(record, modes, None)
@@ -64,6 +62,14 @@ def survey_modes(
             partners = pair_modes(first.modes.frequency, first.modes.shapes, modes.frequency, shapes)
         fits.append(ModalFit(record, modes, partners))
     return fits
+
+
+def modes_of(estimate: FrfEstimate, band: tuple[float, float] | None = None) -> Modes:
+    """By default only where there was force: without it, an FRF has peaks that are not modes."""
+    layout, values = estimate.record.layout, estimate.record.values
+    return fit_modes(
+        layout.frequency, values, kind=frf_kind(layout), band=band or estimate.band, decay=layout.window.decay
+    )
 
 
 def frf_kind(layout: Layout) -> FrfKind:

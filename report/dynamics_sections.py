@@ -8,9 +8,10 @@ from ..acquisition import frf_estimate
 from ..acquisition.dataset import DataSet
 from ..acquisition.frf_estimate import FrfEstimate
 from ..common.errors import InputError
-from ..models.inspection.frfs import excited_modes, frf_curves
+from ..models.inspection.frfs import frf_curves
 from ..models.inspection.hits import Hit, hits
 from ..models.inspection.sample import Sample, first_specimens
+from ..models.modal_survey import modes_of
 from .document import Block, Caution, Picture, Section, Table, figure
 from .modal_plots import plot_mode_shapes, plot_stabilisation
 from .pictures import curve_pictures
@@ -33,7 +34,7 @@ def dynamics_sections(data: DataSet) -> list[Section]:
             intro = "Response over force, averaged over a sample of repeats on one specimen of each state."
             pictures = curve_pictures(frf_curves(estimates))
             sections.append(Section("Frequency response", [intro, *cautions, *pictures]))
-        return [*sections, _modes(estimates[0], found)]
+        return [*sections, _modes(estimates[0])]
     except InputError as error:
         return [*sections, Section("Modes", [f"No modes were fitted: {error}"])]
 
@@ -66,9 +67,9 @@ def _hits(found: Sequence[Hit], records: int) -> Section:
     return Section("The hits", blocks)
 
 
-def _modes(estimate: FrfEstimate, found: Sequence[Hit]) -> Section:
+def _modes(estimate: FrfEstimate) -> Section:
     layout, tags = estimate.record.layout, estimate.record.tags
-    modes = excited_modes(estimate, found)
+    modes = modes_of(estimate)
     whose = listed([tags.label, *filter(None, [tags.specimen])])
     page = figure(3.8)
     plot_stabilisation(modes, ax=page.subplots())

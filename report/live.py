@@ -12,6 +12,7 @@ from ..acquisition.record import Layout, Record
 from ..acquisition.rig.observer import Coherence, Observer
 from ..common.errors import EdgeshmError
 from ..dsp.spectra import power_spectrum
+from .style import plain
 
 Array = NDArray[Any]
 
@@ -70,7 +71,7 @@ class LivePlot(Observer):
         if coherence is not None:
             self._show("coherence", coherence.frequency, coherence.values)
         if not self.figure.legends and len(names) <= _MOST_IN_LEGEND:
-            self.figure.legend(self._panels["spectrum"].lines, map(_plain, names), loc="outside right upper")
+            self.figure.legend(self._panels["spectrum"].lines, map(plain, names), loc="outside right upper")
 
     def _show_time(self, values: Array, layout: Layout) -> None:
         # The least and greatest of each stretch, so that no peak is lost between points.
@@ -81,7 +82,7 @@ class LivePlot(Observer):
             if rows := layout.rows(role):
                 self._show(role, starts.repeat(2) / layout.rate, envelope[rows])
                 self._panels[role].set_ylabel(
-                    _plain(", ".join(sorted({layout.channels[r].unit for r in rows})))
+                    plain(", ".join(sorted({layout.channels[r].unit for r in rows})))
                 )
 
     def _show(self, panel: str, across: Array, rows: Array) -> None:
@@ -98,7 +99,3 @@ class LivePlot(Observer):
         self.figure.canvas.draw_idle()
         self.figure.canvas.flush_events()
         self._next_draw = began + max(0.1, (1 + _IDLE_PER_DRAW) * (time.monotonic() - began))
-
-
-def _plain(text: str) -> str:
-    return text.replace("$", r"\$")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from edgeshm.acquisition import DataSet, write_records
 from edgeshm.cli.main import main
 
 
@@ -15,6 +16,18 @@ def real_data():
     if not folder:
         pytest.skip("set EDGESHM_DATA to the folder of public measurements")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def store(tmp_path_factory):
+    """Write records as a new data set."""
+
+    def write(records):
+        folder = tmp_path_factory.mktemp("data")
+        write_records(folder, records)
+        return DataSet(folder)
+
+    return write
 
 
 @dataclass

@@ -57,7 +57,7 @@ class SimulatedDevice(Device):
         self._structure.frf(
             [], self._shaker_point, rig.hammer.points if rig.hammer else []
         )  # names a bad point
-        usual_noise = _NOISE if self._own else wing._SENSOR_NOISE
+        usual_noise = _NOISE if self._own else wing.SENSOR_NOISE
         self._noise = usual_noise if rig.simulated.noise is None else rig.simulated.noise
         self._drive = np.zeros(0)
         self._colour = np.asarray(scipy.signal.butter(4, _AMBIENT_BAND, "bandpass", fs=1, output="sos"))

@@ -66,7 +66,7 @@ _DRIVE_SCATTER = 0.1
 
 _DRIVE = 1.0  # N rms
 _DRIVE_BAND = (50.0, 1800.0)
-_SENSOR_NOISE = 0.125  # m/s^2 rms: 280 micro-g per root hertz, as from a MEMS accelerometer
+SENSOR_NOISE = 0.125  # m/s^2 rms: 280 micro-g per root hertz, as from a MEMS accelerometer
 _PERIOD = 5120  # the drive repeats only after the record ends
 
 
@@ -156,7 +156,7 @@ def _shaken(wing: Structure, rng: np.random.Generator) -> NDArray[np.float32]:
     spectrum = np.zeros((len(SENSORS), len(frequency)), np.complex64)
     spectrum[:, band] = wing.frf(frequency[band], SHAKER_POINT, SENSORS) * force
     response = np.asarray(scipy.fft.irfft(spectrum, _PERIOD))[:, :SAMPLES]
-    return response + _SENSOR_NOISE * rng.standard_normal(response.shape, np.float32)
+    return response + SENSOR_NOISE * rng.standard_normal(response.shape, np.float32)
 
 
 def _check_state(state: str) -> None:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...acquisition.frf_estimate import is_hit
 from ...acquisition.record import Record, Tags
 from ...dsp.hits import HitCheck, check_hit
 
 Array = NDArray[Any]
 
 _SHORTEST_RECORD = 64
-_LONGEST_PULSE = 0.05  # the share of a record in which a hit's force is above a tenth of its peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,19 +28,17 @@ class Hit:
 
 
 def hits(records: Iterable[Record]) -> list[Hit]:
-    """Of those records that are hammer hits. An import states no excitation, so its force tells."""
+    """Of those records that are hammer hits."""
     found = []
     for record in records:
         layout = record.layout
-        if layout.kind != "time" or layout.excitation not in ("", "hammer") or not layout.rows("force"):
+        if layout.kind != "time" or len(layout.rows("force")) != 1:
             continue
         row = layout.rows("force")[0]
         force, channel = record.values[row] - np.median(record.values[row]), layout.channels[row]
-        if len(force) < _SHORTEST_RECORD or not np.isfinite(force).all():
+        if len(force) < _SHORTEST_RECORD or not np.isfinite(force).all() or not is_hit(record):
             continue
         top = int(np.abs(force).argmax())
-        if not layout.excitation and np.mean(np.abs(force) > 0.1 * abs(force[top])) > _LONGEST_PULSE:
-            continue
         check = check_hit(record.values[row], layout.rate, full_scale=channel.full_scale)
         width = max(check.end - check.start, 4)
         near = np.arange(max(0, top - 2 * width), min(len(force), top + 8 * width))

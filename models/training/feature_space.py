@@ -173,8 +173,10 @@ class FeatureSpace:
         frfs, inputs = self.corpus.values, self.corpus.plan.inputs
         assert frfs is not None and inputs.frequency is not None
         healthy = self.corpus.healthy_classes[self.corpus.classes[self.known]]
-        count, decay = self.options.modes, self.corpus.plan.decay
-        modal = fit_modal_features(inputs.frequency, frfs[self.known], healthy, count=count, decay=decay)
+        count, plan = self.options.modes, self.corpus.plan
+        modal = fit_modal_features(
+            inputs.frequency, frfs[self.known], healthy, count=count, decay=plan.decay, kind=plan.frf_kind
+        )
         return modal, modal(frfs)
 
     def _tiles(self, segment: int) -> tuple[BandLevels, Array]:

@@ -150,13 +150,16 @@ class Fitter:
         else:
             centre, spread = x.mean(axis=0), x.std(axis=0)
         scale = 1 / np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
-        if recipe.family not in ("pca", "modal"):
+        if recipe.family not in ("pca", "modal") or not recipe.size:
             return Projection(features.inputs, centre, scale)
-        pca = PCA(min(recipe.size, len(x) - 1, x.shape[1]), random_state=self.options.seed).fit(
-            (x - centre) * scale
+        # Scaled alike, a few frequencies would drown among hundreds of noisy shape values.
+        scale = np.ones_like(scale) if recipe.family == "modal" else scale
+        count = min(recipe.size, len(x) - 1, x.shape[1])
+        pca = PCA(count, random_state=self.options.seed).fit((x - centre) * scale)
+        variance = (
+            pca.explained_variance_[:, None] if recipe.family == "modal" else pca.explained_variance_.mean()
         )
-        components = pca.components_ / np.sqrt(max(pca.explained_variance_.mean(), 1e-30))
-        return Projection(features.inputs, centre, scale, components)
+        return Projection(features.inputs, centre, scale, pca.components_ / np.sqrt(variance + 1e-30))
 
 
 def _reading_only_its_bands(model: Model, spectra: Spectra) -> tuple[Model, Array]:

@@ -69,7 +69,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Recipe:
-    """One way to build a model. `size` counts the classifier's inputs, `coverage` the gate's extra ones."""
+    """One way to build a model. `size` counts the classifier's inputs (0 is all), `coverage` the gate's own."""
 
     family: Family
     segment: int

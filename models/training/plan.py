@@ -13,6 +13,8 @@ from ...acquisition.record import Layout
 from ...common import units
 from ...common.errors import InputError
 from ...common.limits import MAX_CLASSES, check_limit
+from ...dsp.modal.fit import FrfKind
+from ..modal_survey import frf_kind
 from ..stages.inputs import Inputs
 from ..stages.spectra import NO_REFERENCE, Spectra
 from ..verdict import SENSOR_FAULT, UNKNOWN
@@ -39,6 +41,7 @@ class Plan:
     seed: int
     keep_values: bool  # FRFs, for modal analysis, and ready-made features
     decay: float = 0.0  # of the FRFs' exponential window
+    frf_kind: FrfKind = "accelerance"
 
 
 def select_records(
@@ -90,6 +93,7 @@ def make_plan(data: DataSet, healthy: tuple[str, ...], options: Options, *, tigh
         seed=options.seed,
         keep_values=layout.kind != "time",
         decay=layout.window.decay,
+        frf_kind=frf_kind(layout),
     )
 
 
@@ -102,16 +106,7 @@ def _inputs(data: DataSet, options: Options) -> Inputs:
     rows = sorted({layout.names.index(name) for name in wanted}) or layout.rows("response")
     if not rows:
         raise InputError(f"{data.path}: has no response channel. Name those to use with --channel.")
-    struck = (
-        {each.channels[row].point for each in {e.layout for e in data.entries} for row in each.rows("force")}
-        if layout.kind == "time"
-        else ()
-    )
-    if len(struck) > 1:
-        raise InputError(
-            f"{data.path}: its records were excited at {len(struck)} different points, so they are not repeats "
-            "of one measurement. Make FRFs with `edgeshm frf`, import those, and train on them."
-        )
+    _refuse_roving(data)
     channels = [layout.channels[row] for row in rows]
     length, rate = _common_length(data), options.sensor.rate or layout.rate
     if layout.kind != "time" and options.sensor != NodeSensor():
@@ -130,6 +125,16 @@ def _inputs(data: DataSet, options: Options) -> Inputs:
         rig_rate=layout.rate if resampled else 0.0,
         frequency=_frequency(layout),
     )
+
+
+def _refuse_roving(data: DataSet) -> None:
+    layouts = {id(entry.layout): entry.layout for entry in data.entries}.values()
+    points = {layout.channels[row].point for layout in layouts for row in layout.rows("force")}
+    if len(points) > 1:
+        raise InputError(
+            f"{data.path}: its records were excited at {len(points)} points, so they are not repeats of one "
+            "measurement. Make FRFs with `edgeshm frf`, import those, and train on them."
+        )
 
 
 def _frequency(layout: Layout) -> np.ndarray | None:

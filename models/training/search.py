@@ -161,8 +161,10 @@ class Search:
         if family == "table":
             columns = len(self.fitter.corpus.plan.inputs.channels)
             return [size for size in _SIZES if size < columns and not self._detector] + [columns]
-        if family in ("pca", "modal"):
-            return list(_COMPONENTS[: 1 if self._detector else None])
+        if family == "modal":
+            return [0] if self._detector else [*_COMPONENTS[:-1], 0]
+        if family == "pca":
+            return list(_COMPONENTS)
         sizes = _TIGHT_SIZES if self._tight else _SIZES
         return (
             [size for size in sizes if size < _DETECTOR_SIZE and self._tight] + [_DETECTOR_SIZE]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,10 @@ def test_real_hammer_test_has_the_modes_that_sdypy_ema_finds(cli, real_data, tmp
     found = np.array([mode["frequency"] for mode in cli("modes", tmp_path / "data", "--json").json["modes"]])
     for listed in (810.4, 850.8, 900.0, 2640.2, 3035.0, 3668.8):
         assert np.abs(found / listed - 1).min() < 1e-3
+
+
+def test_no_mode_is_found_where_the_hammer_had_no_force(cli, tmp_path):
+    rig = Path(__file__).parents[2] / "examples" / "hammer.toml"
+    assert cli("acquire", rig, "-o", tmp_path, "--label", "beam", "--seed", 0).code == 0
+    found = [mode["frequency"] for mode in cli("modes", tmp_path, "--json").json["modes"]]
+    assert found == pytest.approx([62.0, 388.5, 870.0], rel=1e-3)

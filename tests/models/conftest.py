@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from edgeshm.acquisition import DataSet, Record, write_records
+from edgeshm.acquisition import Record
 from edgeshm.models import train
 
 RATE = 1000.0
@@ -32,16 +32,6 @@ def make_records():
                 )
 
     return make
-
-
-@pytest.fixture(scope="session")
-def store(tmp_path_factory):
-    def write(records):
-        folder = tmp_path_factory.mktemp("data")
-        write_records(folder, records)
-        return DataSet(folder)
-
-    return write
 
 
 @pytest.fixture(scope="session")

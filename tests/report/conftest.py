@@ -9,9 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import signal
 
-from edgeshm.acquisition.dataset import DataSet
 from edgeshm.acquisition.record import Record
-from edgeshm.acquisition.writer import write_records
 from edgeshm.models.training.train import train
 from edgeshm.report.page import write_report
 
@@ -67,16 +65,6 @@ def shaken():
                 yield Record.from_samples(values, RATE, names=names, unit="g", label=label, **tags)
 
     return make
-
-
-@pytest.fixture(scope="session")
-def store(tmp_path_factory):
-    def write(records):
-        folder = tmp_path_factory.mktemp("data")
-        write_records(folder, records)
-        return DataSet(folder)
-
-    return write
 
 
 @pytest.fixture(scope="session")
