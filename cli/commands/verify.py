@@ -28,12 +28,20 @@ def command(
         float | None,
         typer.Option(parser=fraction, metavar="SHARE", help="Fail below this; by default 99.5%."),
     ] = None,
+    port: Annotated[
+        str | None, typer.Option(help="Replay to the flashed node on this serial port, not to an emulator.")
+    ] = None,
+    baud: Annotated[int, typer.Option(min=1, help="Of the node's serial port.")] = 115200,
     as_json: Json = False,
 ) -> None:
-    """Run exported C on an emulated core and compare its verdicts with the host's."""
+    """Run exported C on an emulated core, or on a node, and compare its verdicts with the host's."""
+    from ...firmware_export.node.serial_node import verify_node
     from ...firmware_export.verification import verify
 
-    result = verify(folder, data, compiler=compiler, scales=scale or None)
+    if port:
+        result = verify_node(folder, data, port, baud=baud, scales=scale or None)
+    else:
+        result = verify(folder, data, compiler=compiler, scales=scale or None)
     (print_json if as_json else _print_summary)(result.as_dict())
     if failure := result.failure(least_agreement):
         raise EdgeshmError(f"{folder}: {failure}")
