@@ -1,6 +1,7 @@
 """Running a built program: on an emulated core, or as a process on the host. Both call its `serve`."""
 
 import subprocess
+import threading
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +16,7 @@ _RETURN = 0x100  # below the code: reaching it ends a call
 _RAM, _STACK, _REQUEST = 0x2000_0000, 0x3000_0000, 0x4000_0000
 _STACK_BYTES, _REQUEST_BYTES, _PAGE = 2**18, 2**28, 2**12
 _PAINT = b"\xa5"
-_PATIENCE = 120_000_000  # microseconds for one call
+_PATIENCE = 120  # seconds for one call
 
 
 class Core:
@@ -62,10 +63,15 @@ class Core:
             (link, _RETURN | self._arm),
         ):
             self._cpu.reg_write(register, value)
+        # unicorn's own time-out polls, which takes much of a second core.
+        watchdog = threading.Timer(_PATIENCE, self._cpu.emu_stop)
+        watchdog.start()
         try:
-            self._cpu.emu_start(self.image.functions["serve"][0], _RETURN, _PATIENCE)
+            self._cpu.emu_start(self.image.functions["serve"][0], _RETURN)
         except self._unicorn.UcError as error:
             raise EdgeshmError(f"the C crashed on the emulated core ({error}). Export it again.") from error
+        finally:
+            watchdog.cancel()
         if self._cpu.reg_read(counter) != _RETURN:
             raise EdgeshmError("the C hung on the emulated core. Export it again.")
         return bytes(self._cpu.mem_read(_REQUEST, len(request)))

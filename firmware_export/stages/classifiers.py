@@ -23,7 +23,8 @@ from .network import Dense, plan_dense
 Array = NDArray[Any]
 
 _MOST_CHANGED = 0.002  # of the examples' decisions by int8 weights; well under half a point of accuracy
-_MOST_DRIFT = 0.002  # of their probabilities, on average: this is how often new records would change
+_MOST_DRIFT = 0.001  # of the probabilities of blends of two classes, on average
+_BLENDS = 1024
 _FEW_WEIGHTS = 256  # up to here, the code that unpacks int8 for SIMD is larger and slower than int16
 
 
@@ -105,9 +106,7 @@ def plan_scorer(model: Model, feature_bits: Array, target: Target, weight_bits: 
         weights = network_weights(model.classifier, model.projection)
         if model.examples is not None and weights > _FEW_WEIGHTS * target.simd:
             narrow = planner.plan("classifier", model.classifier, 8)
-            if _is_faithful(
-                model, narrow.scores(planner.examples, planner.fixed), model.scores(model.examples)
-            ):
+            if _is_faithful(model, narrow, planner.examples, feature_bits):
                 return narrow
         weight_bits = 16
     return planner.plan("classifier", model.classifier, weight_bits)
@@ -121,15 +120,30 @@ def network_weights(classifier: Classifier | None, projection: Projection) -> in
     return 0
 
 
-def _is_faithful(model: Model, scores: Array, exact: Array) -> bool:
+def _is_faithful(model: Model, scorer: Scorer, examples: Array, feature_bits: Array) -> bool:
+    """Training records are clearer cases than new ones, so blends of rival classes are tried as well."""
+
+    def compared(features: Array) -> tuple[Array, Array]:
+        scores = scorer.scores(features, fixed_features(features, feature_bits)), model.scores(features)
+        ours, exact = (np.exp(log_softmax(model.sharpness * each)) for each in scores)
+        return ours, exact
+
     def decisions(probability: Array) -> Array:
         nearest = probability.argmax(axis=1)
         doubtful = probability[:, model.healthy].sum(axis=1) < model.least_healthy
         return np.where(model.healthy[nearest] & doubtful, -1, nearest)
 
-    ours, theirs = (np.exp(log_softmax(model.sharpness * each)) for each in (scores, exact))
-    changed = np.mean(decisions(ours) != decisions(theirs))
-    return bool(changed <= _MOST_CHANGED and np.abs(ours - theirs).max(axis=1).mean() <= _MOST_DRIFT)
+    rng = np.random.default_rng(0)
+    rival, nearest = model.scores(examples).argsort(axis=1)[:, -2:].T
+    sizes = np.bincount(nearest, minlength=len(model.labels))
+    own = rng.integers(len(examples), size=_BLENDS)
+    among = (np.cumsum(sizes) - sizes)[rival[own]] + (rng.random(_BLENDS) * sizes[rival[own]]).astype(int)
+    other = nearest.argsort()[among.clip(max=len(examples) - 1)]
+    ours, exact = compared(examples[own] + rng.random((_BLENDS, 1)) * (examples[other] - examples[own]))
+    # How far the boundary moves, as a share of the way between two classes.
+    if np.abs(ours - exact).max(axis=1).mean() > _MOST_DRIFT:
+        return False
+    return bool(np.mean(np.not_equal(*map(decisions, compared(examples)))) <= _MOST_CHANGED)
 
 
 class _Planner:
