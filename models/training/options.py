@@ -69,7 +69,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Recipe:
-    """One way to build a model. `size` counts the classifier's inputs (0 is all), `coverage` the gate's own."""
+    """One way to build a model. `size` counts the classifier's inputs (0: all), `coverage` the gate's."""
 
     family: Family
     segment: int

@@ -92,11 +92,13 @@ def _regimes(features: Array, seed: int) -> Array:
     gain = _REGIME_GAIN * (features.shape[1] > _REGIME_AXES)
     for count in range(1, most + 1):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            mixture = GaussianMixture(count, reg_covar=1e-4, n_init=min(count, 2), random_state=seed).fit(
+            mixture = GaussianMixture(count, reg_covar=1e-4, n_init=1 if gain else 2, random_state=seed).fit(
                 points
             )
         regime = mixture.predict(points)
         score = -mixture.bic(points) / (2 * len(points)) - gain * count
         if score > best_score and np.bincount(regime, minlength=count).min() >= _REGIME_RECORDS // 2:
             best, best_score = regime, score
+        elif gain:
+            break
     return best

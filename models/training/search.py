@@ -25,6 +25,7 @@ _DOUBLING_BUYS = 0.015
 # Splitting and the genetic search are slow, and can only help while errors are left.
 _SOLVED = 0.99
 _LARGEST_GENETIC = 32
+_SPLIT_GAINS = 0.01  # about the most that splitting adds to a network
 # An SVM's time grows with the square of the records.
 _MOST_SVM_RECORDS = 5000
 
@@ -119,7 +120,7 @@ class Search:
         fitting = 0
         for sensors in limits:
             recipes = [self._recipe(family, segment, size, sensors) for size in sizes]
-            fit = bisect_left(recipes, True, key=lambda recipe: self._affordable(recipe) is None)
+            fit = bisect_left(recipes, True, key=lambda recipe: not self._can_fit(recipe))
             # Where the budget binds, only the largest sizes that fit are of interest.
             tried = (
                 recipes[max(fit - 2, 0) : fit]
@@ -150,7 +151,11 @@ class Search:
 
     def _worth_trying(self, name: ClassifierName) -> bool:
         if name == "split":
-            return len(self.fitter.corpus.plan.labels) > 3 and max(t.accuracy for t in self.trials) < _SOLVED
+            best = max(trial.accuracy for trial in self.trials)
+            close = any(
+                t.recipe.classifier == "mlp" and t.accuracy > best - _SPLIT_GAINS for t in self.trials
+            )
+            return close and best < _SOLVED and len(self.fitter.corpus.plan.labels) > 3
         return name != "svm" or len(self.fitter.rows) <= _MOST_SVM_RECORDS
 
     def _sizes(self, family: Family) -> list[int]:
@@ -185,12 +190,21 @@ class Search:
         """The recipe, with a plainer gate if that is what it takes to fit."""
         if not self._tight:
             return recipe
-        for rank, share in ((recipe.rank, 1), (8, 1), (4, 2), (2, 4)):
-            plainer = replace(recipe, rank=rank, coverage=recipe.coverage // (1 if self._detector else share))
-            if (cost := self.cost(plainer)).share_of(self.limit) <= 1:
-                return plainer
-            self.refused[plainer] = cost
-        return None
+        if not self._can_fit(recipe):
+            return None
+        return next(gate for gate in self._gates(recipe) if self.cost(gate).share_of(self.limit) <= 1)
+
+    def _can_fit(self, recipe: Recipe) -> bool:
+        plainest = self._gates(recipe)[-1]
+        if self._tight and self.cost(plainest).share_of(self.limit) > 1:
+            self.refused[plainest] = self.cost(plainest)
+        return plainest not in self.refused
+
+    def _gates(self, recipe: Recipe) -> list[Recipe]:
+        return [
+            replace(recipe, rank=rank, coverage=recipe.coverage // (1 if self._detector else share))
+            for rank, share in ((recipe.rank, 1), (8, 1), (4, 2), (2, 4))
+        ]
 
     def _cost(self, recipe: Recipe) -> Cost:
         return self.budget.cost(self.fitter.draft(recipe))
