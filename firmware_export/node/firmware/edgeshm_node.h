@@ -1,4 +1,4 @@
-/* What the two programs, judge.c and stream.c, share. edgeshm.firmware_export.node.messages is the host's side.
+/* What the two programs, judge.c and stream.c, share. messages.py is the host's side.
  * Both ends are little-endian, so structs without padding go over the link as they are. */
 #ifndef EDGESHM_NODE_H
 #define EDGESHM_NODE_H

@@ -20,7 +20,8 @@ typedef struct {
 static inline pace pace_for(float samples_per_tick, float tolerance) {
     const float usual = samples_per_tick * PACE_ONE, margin = usual * tolerance;
     const uint32_t proof = (uint32_t)(PACE_ONE / margin) + 50;
-    return (pace){(int32_t)(usual - margin) + 1, (int32_t)(usual + margin), PACE_SLACK, PACE_SLACK, proof, proof};
+    const int32_t fewest = (int32_t)(usual - margin) + 1, most = (int32_t)(usual + margin);
+    return (pace){fewest, most, PACE_SLACK, PACE_SLACK, proof, proof};
 }
 
 static inline bool pace_strays(int32_t *total, int32_t step) {
@@ -31,7 +32,8 @@ static inline bool pace_strays(int32_t *total, int32_t step) {
 
 /* Takes the number of samples that came in one tick. */
 static inline void pace_tick(pace *timed, uint32_t samples) {
-    const int32_t came = (int32_t)(samples < 2 * PACE_MOST_SAMPLES ? samples : 2 * PACE_MOST_SAMPLES) * PACE_ONE;
+    if (samples > 2 * PACE_MOST_SAMPLES) samples = 2 * PACE_MOST_SAMPLES;
+    const int32_t came = (int32_t)samples * PACE_ONE;
     const bool slow = pace_strays(&timed->behind, timed->fewest - came);
     const bool fast = pace_strays(&timed->ahead, came - timed->most);
     timed->suspect = slow || fast ? timed->proof : timed->suspect - (timed->suspect > 0);

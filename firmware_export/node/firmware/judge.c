@@ -1,7 +1,8 @@
 /* The program with a model: it judges its own sensor's samples, or those that a host replays to it.
  *
  * The build defines HEADER, and NAME(x) and MACRO(x), which give x the export's prefix. For a model that
- * takes samples it also defines RATE_TOLERANCE, UNITS (each channel's) and SCALE_UNIT (a scale's, in those). */
+ * takes samples it also defines RATE_TOLERANCE, UNITS (of the channels) and SCALE_UNIT (a scale is in counts
+ * per this many of those). */
 #include HEADER
 
 #include "edgeshm_node.h"
@@ -44,7 +45,8 @@ static void self_test(void) {
  * is from another host, or follows a reset or a lost request, and so ends a replay. */
 static void serve(link_frame *frame) {
     uint32_t request;
-    if (frame->type < ASK_STATUS || frame->type > ASK_TAKE || !link_read(frame, &request, sizeof request)) return;
+    if (frame->type < ASK_STATUS || frame->type > ASK_TAKE) return;
+    if (!link_read(frame, &request, sizeof request)) return;
     if (answer.request && answer.request - request - 1 < LATE_ECHOES) return;
     if (request != answer.request) {
         if (request != answer.request + 1) status.replaying = false;

@@ -85,7 +85,8 @@ static void send_verdict(const NAME(verdict) *verdict) {
 /* Returns whether more may be waiting. A node that failed its self-test gives no verdicts of its own. */
 static bool judge_own_sensor(void) {
     const hook_state hook = hook_now();
-    if (status.replaying || !status.self_test || (hook != HOOK_RUNNING && hook != HOOK_OFF_PACE)) return false;
+    if (status.replaying || !status.self_test) return false;
+    if (hook != HOOK_RUNNING && hook != HOOK_OFF_PACE) return false;
     if (!listening) {
         NAME(init)(&state, &own.sensor);
         listening = true;

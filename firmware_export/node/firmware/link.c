@@ -76,7 +76,7 @@ void link_write(const void *from, size_t bytes) {
 
 void link_begin(uint8_t type, size_t length) {
     const uint16_t counter = sent_frames++;
-    uint8_t fields[] = {type, (uint8_t)counter, (uint8_t)(counter >> 8), (uint8_t)length, (uint8_t)(length >> 8), 0xFF};
+    uint8_t fields[] = {type, counter & 0xFF, counter >> 8, length & 0xFF, length >> 8 & 0xFF, 0xFF};
     for (int i = 0; i < 5; i++) fields[5] ^= fields[i];
     queue(SYNC_0);
     queue(SYNC_1);

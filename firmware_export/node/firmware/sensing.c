@@ -17,7 +17,8 @@ hook_state check_hook(void) {
     if (!sensor.channel_count && !sensor.channels) return HOOK_ABSENT;
     bool sound = sensor.channels && sensor.channel_count >= 1 && sensor.channel_count <= MOST_CHANNELS &&
                  sensor.tick_hz >= 20 && sensor.tick_hz <= CLOCK_HZ / 500 &&
-                 sensor.rate_hz >= sensor.tick_hz / 64 && sensor.rate_hz <= sensor.tick_hz * PACE_MOST_SAMPLES;
+                 sensor.rate_hz >= sensor.tick_hz / 64 &&
+                 sensor.rate_hz <= sensor.tick_hz * PACE_MOST_SAMPLES;
     for (size_t c = 0; sound && c < sensor.channel_count; c++) {
         const sensor_channel *const channel = &sensor.channels[c];
         sound = channel->name && channel->unit && text_length(channel->unit) <= 8 && channel->full_scale &&

@@ -9,7 +9,8 @@ int main(void) {
     long whole = 0, found = 0;
     for (long input = 0; input < 1000000; input++) {
         const size_t length = below(1000) ? below(below(40) ? 24 : 520) : below(4097);
-        for (size_t i = 0; i < length; i++) bytes[8 + i] = below(4) ? (uint8_t)below(256) : i % 2 ? 0x9A : 0xE5;
+        for (size_t i = 0; i < length; i++)
+            bytes[8 + i] = below(4) ? (uint8_t)below(256) : i % 2 ? 0x9A : 0xE5;
         size_t size = wrap(bytes, (uint8_t)below(256), length);
         const uint32_t damage = below(5);
         if (damage == 1) bytes[below(size)] ^= 1 << below(8);

@@ -18,7 +18,8 @@ static size_t wrap(uint8_t *bytes, uint8_t type, size_t length) {
         for (int bit = 0; bit < 8; bit++) entry = entry & 1 ? entry >> 1 ^ 0xEDB88320u : entry >> 1;
         table[i] = entry;
     }
-    memcpy(bytes, (uint8_t[]){0xE5, 0x9A, type, (uint8_t)below(256), 0, (uint8_t)length, (uint8_t)(length >> 8)}, 7);
+    const uint8_t header[] = {0xE5, 0x9A, type, below(256), 0, length & 0xFF, length >> 8};
+    memcpy(bytes, header, sizeof header);
     bytes[7] = 0xFF ^ bytes[2] ^ bytes[3] ^ bytes[4] ^ bytes[5] ^ bytes[6];
     uint32_t crc = ~0u;
     for (size_t i = 2; i < 8 + length; i++) crc = table[(crc ^ bytes[i]) & 255] ^ crc >> 8;

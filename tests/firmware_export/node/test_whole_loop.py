@@ -3,7 +3,6 @@
 import re
 
 from edgeshm.firmware_export.node.image import OWN_FLASH, OWN_RAM
-from edgeshm.firmware_export.node.serial_node import verify_node
 from edgeshm.firmware_export.verification import verify
 
 
@@ -17,16 +16,16 @@ def test_the_flashed_node_gives_the_hosts_verdicts_unless_a_weight_is_corrupt(
     assert flashed["self_test"]
     assert f'"{flashed["hash"]}"' in (folder / "beam.h").read_text()
 
-    proof = verify_node(folder, project["test"], qemu_node.port)
+    replay = ("verify", folder, project["test"], "--port", qemu_node.port, "--json")
+    on_node = cli(*replay).json["records"]
     on_host = cli("predict", project.model, project["test"], "--json").json["records"]
-    assert [(each.verdict.verdict, each.verdict.alarm) for each in proof.node] == [
+    assert [(each["verdict"], each["alarm"]) for each in on_node] == [
         (each["verdict"], each["alarm"]) for each in on_host
     ]
-    assert {each.verdict.verdict for each in proof.node} >= {"healthy", "cracked", "loose"}
-    assert not proof.failure()
+    assert {each["verdict"] for each in on_node} >= {"healthy", "cracked", "loose"}
 
     alone = verify(folder, project["test"], compiler="gcc")
-    assert [each.verdict for each in proof.node] == [each.verdict for each in alone.node]
+    assert [each["novelty"] for each in on_node] == [each.verdict.novelty for each in alone.node]
     assert flashed["ram_bytes"] < alone.footprint["ram_bytes"] + OWN_RAM - 512
     assert flashed["flash_bytes"] < alone.footprint["flash_bytes"] + OWN_FLASH
 
@@ -37,4 +36,5 @@ def test_the_flashed_node_gives_the_hosts_verdicts_unless_a_weight_is_corrupt(
     tables.write_text(corrupt)
     refused = cli(*flash, "--compiler", "gcc")
     assert (refused.code, "failed its self-test" in refused.err) == (1, True)
-    assert "self-test failed" in verify_node(folder, project["healthy"], qemu_node.port).failure()
+    refused = cli(*replay)
+    assert (refused.code, "self-test failed" in refused.err) == (1, True)
