@@ -32,13 +32,14 @@ def in_words(model, predictions):
     wrong = sum(
         p.verdict.healthy and not model.healthy[model.labels.index(p.tags.label)] for p in predictions
     )
-    return f"{found['accuracy']:.1%} nearest, {found['right_verdicts']:.1%} verdicts, {unknown:.1%} unknown, {wrong} wrongly healthy"
+    right = f"{found['accuracy']:.1%} nearest, {found['right_verdicts']:.1%} verdicts"
+    return f"{right}, {unknown:.1%} unknown, {wrong} wrongly healthy"
 
 
 def node_row(job, work, model, data, target, goal):
     run = on_node(work, model, data, target)
-    size = run.footprint
-    cost = f"{size['flash_bytes'] / 1024:.1f} kB flash, {size['ram_bytes'] / 1024:.1f} kB RAM, {size['instructions'] / 1000:.0f}k instructions"
+    flash, ram, work_done = (run.footprint[part] for part in ("flash_bytes", "ram_bytes", "instructions"))
+    cost = f"{flash / 1024:.1f} kB flash, {ram / 1024:.1f} kB RAM, {work_done / 1000:,.0f}k instructions"
     return (
         f"{job}, emulated {target}",
         goal,

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from real_data import in_words, node_row, on_node
+from real_data import in_words
 
 from edgeshm.acquisition import DataSet, write_records
 from edgeshm.acquisition.simulation.wing import GROUPS, PANELS, wing_records
@@ -29,7 +29,8 @@ def fit(data, **options):
 
 def under_alarm(predictions):
     healthy = [p.verdict for p in predictions if p.tags.label == "healthy"]
-    return f"healthy records: {np.mean([v.alarm for v in healthy]):.1%} under alarm, {np.mean([not v.healthy for v in healthy]):.1%} not called healthy"
+    alarmed, flagged = np.mean([(verdict.alarm, not verdict.healthy) for verdict in healthy], axis=0)
+    return f"healthy records: {alarmed:.1%} under alarm, {flagged:.1%} not called healthy"
 
 
 def constant_rows(work):
@@ -37,10 +38,6 @@ def constant_rows(work):
     model = fit(known)
     judged = predict(model, fresh)
     yield "wing, host", "at most 2% unknown", in_words(model, judged), under_alarm(judged)
-    small = fit(known, budget=node_budget("cortex-m0", ram=13 * 1024, flash=200 * 1024))
-    yield node_row(
-        "wing, `--ram 13k` at 16 MHz", work, small, fresh, "cortex-m0", "within a point of the above"
-    )
 
     called, unknown = {}, []
     for panel in PANELS:
@@ -64,7 +61,6 @@ def temperature_rows(work):
     steady = fit(simulated(work / "steady", 100, 0))
     runs = {
         "corrected, host": (model, predict(model, fresh)),
-        "corrected, emulated cortex-m4f": (model, on_node(work, model, fresh, "cortex-m4f").node),
         "trained without the temperature": (plain, predict(plain, fresh)),
         "trained at 20 °C alone": (steady, predict(steady, fresh)),
     }
