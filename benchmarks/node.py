@@ -18,11 +18,13 @@ from pathlib import Path
 
 import numpy as np
 
+from edgeshm.acquisition import import_files
 from edgeshm.acquisition.dataset import DataSet
 from edgeshm.acquisition.simulation.wing import wing_records
 from edgeshm.acquisition.writer import DataWriter
 from edgeshm.dsp.mahalanobis import fit_bands
 from edgeshm.firmware_export.c_text import number, struct_table, table
+from edgeshm.firmware_export.cost import node_budget
 from edgeshm.firmware_export.emulated_node import emulated_node
 from edgeshm.firmware_export.emulator import launch
 from edgeshm.firmware_export.export import export_model
@@ -32,10 +34,12 @@ from edgeshm.firmware_export.quantise import folded_layers
 from edgeshm.firmware_export.replay import replay_sensor, stimuli
 from edgeshm.firmware_export.stages.features import fixed_features
 from edgeshm.firmware_export.targets import TARGETS
+from edgeshm.firmware_export.toolchain import compiler_command
 from edgeshm.models.stages.classifiers import Layer, Network
 from edgeshm.models.stages.features import BandLevels, Bands, NoveltyBands
 from edgeshm.models.stages.projection import Projection
 from edgeshm.models.stages.trend import MEMORY
+from edgeshm.models.training.train import train
 
 DRIVERS = Path(__file__).with_name("node_drivers")
 CACHE = Path(tempfile.gettempdir()) / "edgeshm-node-peers"
@@ -79,8 +83,6 @@ def peer_flags():
 @cache
 def cmsis_library(target):
     """All of the library that the drivers use, as one object."""
-    from edgeshm.firmware_export.toolchain import compiler_command
-
     flags, source = peer_flags(), CACHE / "cmsisdsp-1.10.3/Source"
     library = CACHE / f"cmsis-{target.name}.o"
     if not library.exists():
@@ -325,22 +327,18 @@ def chain_row(name, model, data, target, scratch):
 
 def trained_models(scratch):
     """As `train` makes them by default, but with a classifier that emlearn's network code can run."""
-    from edgeshm.cli.main import build_app
-    from edgeshm.models.training.train import train
-
     with DataWriter(scratch / "wing") as writer:
         for record in wing_records(60, seed=1):
             writer.add(record)
     sets = {"wing": "healthy"}
     if "EDGESHM_DATA" in os.environ:
         files = Path(os.environ["EDGESHM_DATA"], "fan", "train")
-        arguments = ["import", str(files), "-o", str(scratch / "fan"), "--rate", "200", "--unit", "g"]
-        build_app()(arguments, standalone_mode=False)
+        import_files(files, scratch / "fan", rate=200, unit="g")
         sets["fan"] = "fan_0_low_0_weight"
     for name, healthy in sets.items():
-        model = train(scratch / name, [healthy])
+        model = train(scratch / name, [healthy], budget=node_budget(None))
         if not isinstance(model.classifier, Network):
-            model = train(scratch / name, [healthy], classifier="mlp")
+            model = train(scratch / name, [healthy], budget=node_budget(None), classifier="mlp")
         yield name, model, DataSet(scratch / name)
 
 

@@ -39,8 +39,8 @@ def node_budget(
     if target is None:
         raise InputError("a budget needs a core to be reckoned on. Name one with --target.")
     core = find_target(target)
-    limits = (math.inf if limit is None else limit for limit in (flash, ram))
-    return Budget(cost_function(core), *limits, core.clock_hz if clock is None else clock, load)
+    flash, ram = (math.inf if limit is None else limit for limit in (flash, ram))
+    return Budget(cost_function(core), flash, ram, core.clock_hz if clock is None else clock, load)
 
 
 def plan_cost(plan: Plan) -> Cost:

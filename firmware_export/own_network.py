@@ -127,6 +127,7 @@ def _gate_around(rows: Array, classes: Array, count: int) -> Gate:
 def _sklearn_layers(network: Any, rows: Array) -> tuple[list[Layer], list[object], bool]:
     """The layers, the labels, and whether each output is the log odds of one part of a class."""
     steps = [step for _, step in network.steps] if isinstance(network, pipeline.Pipeline) else [network]
+    before: list[Any]
     *before, last = [step for step in steps if step not in (None, "passthrough")]
     for step in before:
         if type(step) not in _AFFINE_STEPS or getattr(step, "clip", False):
@@ -135,7 +136,8 @@ def _sklearn_layers(network: Any, rows: Array) -> tuple[list[Layer], list[object
         raise _unsupported(last, "give an MLPClassifier, a Pipeline that ends in one, or a torch Sequential")
     if not all(hasattr(step, "n_features_in_") for step in (*before, last)):
         raise InputError("the network has not been fitted")
-    if (*before, last)[0].n_features_in_ != rows.shape[1]:
+    fitted: Any = last
+    if (before[0] if before else fitted).n_features_in_ != rows.shape[1]:
         return [], [], False
     layers = []
     for step in before:
@@ -147,7 +149,6 @@ def _sklearn_layers(network: Any, rows: Array) -> tuple[list[Layer], list[object
         weights = (moved[1:] - moved[0]).T / spread
         layers.append(Layer(weights, moved[0] - weights @ centre))
         rows = layers[-1](rows)
-    fitted: Any = last
     activations: list[Any] = [fitted.activation] * (len(fitted.coefs_) - 1) + ["identity"]
     for weights, bias, activation in zip(fitted.coefs_, fitted.intercepts_, activations, strict=True):
         layers.append(Layer(weights.T.astype(float), bias.astype(float), activation))

@@ -25,6 +25,7 @@ _LARGEST_ROW_SUM = 2**18  # of the weights' magnitudes
 _INPUT_HEADROOM = 2  # times the furthest that calibration goes
 _RELU_HEADROOM = 4
 _CALIBRATION_ROWS = 512
+_COLUMNS_TOGETHER = 160  # in rounding, whose time grows with the cube of this
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +83,12 @@ class IntegerNetwork:
 
 def folded_layers(network: Network, projection: Projection) -> list[Layer]:
     """The same function of (features - centre) in tanh and relu layers only, and a linear last one."""
-    weights = (
-        np.diag(projection.scale)
-        if projection.components is None
-        else projection.components * projection.scale
-    )
-    bias, layers = np.zeros(len(weights)), []
-    for layer in network.layers:
-        weights, bias = layer.weights @ weights, layer.weights @ bias + layer.bias
+    first = network.layers[0]
+    folded = first.weights if projection.components is None else first.weights @ projection.components
+    weights, bias, layers = folded * projection.scale, first.bias, []
+    for number, layer in enumerate(network.layers):
+        if number:
+            weights, bias = layer.weights @ weights, layer.weights @ bias + layer.bias
         if layer.activation == "identity":
             continue
         # logistic(x) = (1 + tanh(x / 2)) / 2
@@ -172,6 +171,9 @@ def _integer_layer(
 
 def _rounded(weights: Array, x: Array) -> Array:
     """Rounds a column at a time, and lets the later columns make up for the error on inputs like `x`."""
+    if x.shape[1] > _COLUMNS_TOGETHER:
+        halves = zip(np.array_split(weights, 2, axis=1), np.array_split(x, 2, axis=1), strict=True)
+        return np.hstack([_rounded(*half) for half in halves])
     centred = x - x.mean(axis=0)
     moments = centred.T @ centred
     moments += np.eye(len(moments)) * (0.01 * np.trace(moments) / len(moments) + 1)

@@ -36,10 +36,10 @@ def known_answers(plan: Plan) -> Answers:
     condition = float(np.float32(model.compensation.knots.mean())) if model.compensation else np.nan
     if plan.front:
         bits = plan.front.intake.bits
-        scales = np.float32(2.0 ** (bits - 2) / np.where(model.inputs.peak > 0, model.inputs.peak, 1))
+        scales = 2.0 ** (bits - 2) / np.where(model.inputs.peak > 0, model.inputs.peak, 1)
         values = _noise(model.inputs.length, len(scales), bits).T / scales[:, None]
         tables = [*tables, _known_features(plan, model.features(values[None], np.array([condition]))[0])]
-        scales = list(scales * np.float32(scale_unit(model)))
+        scales = (scales * scale_unit(model)).tolist()
 
     # Each region's centre, moved a little toward the next; the one whose class is clearest is kept.
     unit = 2.0**plan.feature_bits

@@ -75,7 +75,7 @@ def plan_sums(model: Model, spectra: Spectra, fpu: bool, count_bits: int) -> Sum
     sweeps, curves = _sweeps(spectra, read, opens)
 
     # The window reads each line's neighbours. Entry i stands for line i - 1.
-    anywhere = read.any(axis=0)
+    anywhere = read.sum(axis=0) > 0
     tapped = np.convolve(anywhere, np.ones(3)) > 0
     tap_of_line_below = np.cumsum(tapped) - 1
     half = segment // 2
@@ -175,7 +175,7 @@ def _sweeps(spectra: Spectra, read: Array, opens: Array) -> tuple[list[Sweep], d
 
     for reference in np.unique(spectra.reference[used & ~powers]).tolist():
         group = np.flatnonzero(used & (spectra.reference == reference))
-        lines = read[group].any(axis=0)
+        lines = read[group].sum(axis=0) > 0
         base = add(REFERENCE, reference, lines, lines)
         add_powers(reference)
         for curve in group.tolist():
