@@ -16,6 +16,7 @@ from ..stages.projection import Projection
 from ..stages.spectra import NO_REFERENCE, Spectra
 from .calibration import HeldOut, calibrate
 from .classifier_choice import make_learner
+from .drift import with_drift
 from .feature_space import FeatureSet, FeatureSpace
 from .folds import Folds
 from .options import Recipe
@@ -67,10 +68,13 @@ class Fitter:
         )
 
     def teach(self, learner: Learner, features: FeatureSet, projection: Projection, rows: Array) -> Fitted:
-        labels = np.array(self.corpus.plan.labels)[self.corpus.classes[rows]]
-        specimens = self.corpus.specimen[rows] if self.folds.by_specimen else None
-        x = projection(features.values[rows])
-        return Fitted(features, projection, learner.fit(x, labels, specimens))
+        classes = self.corpus.classes[rows]
+        x, specimens = features.values[rows], self.corpus.specimen[rows] if self.folds.by_specimen else None
+        # The records of many specimens are no series in time.
+        x = projection(x if self.folds.by_specimen else with_drift(x, classes))
+        return Fitted(
+            features, projection, learner.fit(x, np.array(self.corpus.plan.labels)[classes], specimens)
+        )
 
     def validate(self, recipe: Recipe) -> tuple[float, float]:
         """Mean recall over the folds: as the records are, and with their scatter exaggerated."""

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 LEAST_RECORDS = 5
 SHORTEST_SEGMENT = 16
 _LONGEST_SEGMENT = 4096
+_FEW_LINES_SEGMENT = 256
 _SEGMENTS_TRIED = 4
 # What a crystal and a rounded time column can be trusted to.
 _RATE_TOLERANCE = 0.001
@@ -173,8 +174,9 @@ def _segments(inputs: Inputs, options: Options, data: DataSet, tight: bool) -> l
         )
     if options.segment:
         return [options.segment]
-    # A third of the record gives at least five averages.
-    longest = max(SHORTEST_SEGMENT, min(_LONGEST_SEGMENT, 2 ** int(np.log2(inputs.length / 3))))
+    # Five averages or more; but down to two, where five would leave few lines.
+    averaged, resolved = (2 ** int(np.log2(inputs.length / span)) for span in (3, 1.5))
+    longest = max(SHORTEST_SEGMENT, min(_LONGEST_SEGMENT, averaged), min(_FEW_LINES_SEGMENT, resolved))
     segments = [longest >> halvings for halvings in range(_SEGMENTS_TRIED + 3 * tight)]
     return [segment for segment in segments if segment >= SHORTEST_SEGMENT]
 

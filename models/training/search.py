@@ -21,7 +21,9 @@ _TIGHT_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _COMPONENTS = (5, 10, 20, 40)
 _SENSOR_LIMITS = (8, 6, 4, 3, 2, 1)
 _DETECTOR_SIZE = 48
-_DOUBLING_BUYS = 0.015
+_DOUBLING_BUYS = 0.01
+# With no budget, a tie goes first to what fits a chip of 32 kB with room for other firmware.
+_SMALL_CHIP = Cost(flash=24 * 1024, ram=8 * 1024)
 # Splitting and the genetic search are slow, and can only help while errors are left.
 _SOLVED = 0.99
 _LARGEST_GENETIC = 32
@@ -225,6 +227,8 @@ class Search:
         error = min(np.sqrt(best * (1 - best) / records) + 0.5 / records, 0.02)
         tied = [trial for trial in trials if trial.accuracy >= best - error]
         tied = [trial for trial in tied if trial.margin >= max(t.margin for t in tied) - 4 * _DOUBLING_BUYS]
+        if not self._tight and len(tied) > 1:
+            tied = [trial for trial in tied if self.cost(trial.recipe).share_of(_SMALL_CHIP) <= 1] or tied
 
         def worth(trial: Trial) -> float:
             return trial.margin - _DOUBLING_BUYS * np.log2(self.cost(trial.recipe).size)
