@@ -224,7 +224,7 @@ class Search:
             max(t.accuracy for t in trials),
             len(np.unique(self.fitter.corpus.record[self.fitter.rows])),
         )
-        error = min(np.sqrt(best * (1 - best) / records) + 0.5 / records, 0.02)
+        error = np.clip(np.sqrt(best * (1 - best) / records) + 0.5 / records, 0.0025, 0.02)
         tied = [trial for trial in trials if trial.accuracy >= best - error]
         tied = [trial for trial in tied if trial.margin >= max(t.margin for t in tied) - 4 * _DOUBLING_BUYS]
         if not self._tight and len(tied) > 1:
