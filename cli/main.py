@@ -3,13 +3,17 @@
 import importlib
 import io
 import logging
-import pkgutil
 import sys
 
 import typer
 
 from ..common.errors import EdgeshmError
-from . import commands
+
+# In the order of the work.
+_COMMANDS = (
+    *("demo", "devices", "acquire", "import_", "info", "frf", "modes", "train", "predict"),
+    *("export", "verify", "flash", "monitor", "report"),
+)
 
 
 def build_app() -> typer.Typer:
@@ -21,9 +25,8 @@ def build_app() -> typer.Typer:
     def edgeshm() -> None:
         """Vibration-based structural health monitoring, from the test rig to a microcontroller."""
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name.rstrip("_"))(command)
+    for name in _COMMANDS:
+        app.command(name.rstrip("_"))(importlib.import_module(f"{__package__}.commands.{name}").command)
     return app
 
 

@@ -21,11 +21,11 @@ from .base import READS_PER_SECOND, Array, Device, DeviceError, GapError
 from .text_lines import TextLines, find_probe
 
 if sys.platform == "win32":
-    _PORT_ERRORS = (OSError,)
+    PORT_ERRORS = (OSError,)
 else:
     import termios
 
-    _PORT_ERRORS = (OSError, termios.error)
+    PORT_ERRORS = (OSError, termios.error)
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class SerialDevice(Device):
         self._waiting: deque[Array | GapError] = deque()
         try:
             self._port = serial.serial_for_url(self._name, rig.serial.baud, timeout=1 / READS_PER_SECOND)
-        except (*_PORT_ERRORS, ValueError) as error:
+        except (*PORT_ERRORS, ValueError) as error:
             raise DeviceError(
                 f"{self._name}: cannot be opened ({error}). Close any serial monitor that holds it; "
                 "`edgeshm devices` lists the ports."
@@ -195,7 +195,7 @@ class SerialDevice(Device):
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except _PORT_ERRORS as error:
+        except PORT_ERRORS as error:
             raise DeviceError(f"{self._name}: the port was unplugged or failed. Check its cable.") from error
         except InputError as error:
             raise DeviceError(f"{self._name}: {error}.") from error

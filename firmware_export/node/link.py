@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 import serial
 
 from ...acquisition import frames
-from ...acquisition.devices.serial_port import _PORT_ERRORS
+from ...acquisition.devices.serial_port import PORT_ERRORS
 from .messages import ASK_STATUS, BAUD, NUMBER, TELL_OUTCOME, TELL_STATUS, NodeError, Status, decode_status
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class Link:
             self._serial = serial.serial_for_url(
                 port, baud, timeout=_READ_SECONDS, write_timeout=patience, exclusive=True
             )
-        except (*_PORT_ERRORS, ValueError) as error:
+        except (*PORT_ERRORS, ValueError) as error:
             cause = getattr(error.__context__, "strerror", None) or error
             raise NodeError(
                 f"{port}: cannot be opened ({cause}). Close any program that holds it; "
@@ -106,5 +106,5 @@ class Link:
     def _port_failure(self) -> Iterator[None]:
         try:
             yield
-        except _PORT_ERRORS as error:
+        except PORT_ERRORS as error:
             raise NodeError(f"{self.port}: the port was unplugged or failed. Check its cable.") from error
