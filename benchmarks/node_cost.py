@@ -25,7 +25,7 @@ from edgeshm.firmware_export.targets import TARGETS
 
 seeded = runpy.run_path(str(Path(__file__).parents[1] / "tests/firmware_export/seeded.py"))
 COMPILERS = {"cortex-m0": ("zig", "gcc"), "cortex-m4f": ("zig", "gcc"), "rv32imc": ("zig",)}
-CHECKED, FITTED = range(50), range(1000, 1070)
+CHECKED, FITTED = range(50, 100), [*range(50), *range(1000, 1070)]
 STAGES = {
     "transform": "first_pass|join_to",
     "sums": "sum_|add_segment",
@@ -35,7 +35,7 @@ STAGES = {
     "library": "_|compiler_rt",
 }
 # Beyond the worst seen: bytes of stack, and bytes of code for each of the square root of its size.
-STACK_MARGIN, CODE_MARGIN = 48, 2
+STACK_MARGIN, CODE_MARGIN = 48, 3
 
 
 def stage_of(symbol):
@@ -104,7 +104,7 @@ def fit(samples):
         work, work_estimates = _fit_stages(
             [*map(cost_terms.work_terms, plans)], [i["work"] for i in slowest], True
         )
-        work_margin = 1.05 * max([image["instructions"] for image in slowest] / work_estimates)
+        work_margin = 1.1 * max([image["instructions"] for image in slowest] / work_estimates)
         code_margin = CODE_MARGIN + max((beyond_data - code_estimates) / np.sqrt(code_estimates))
         lines += ["", f"[{target}]", f"code_margin = {code_margin:.1f}"]
         lines += [f"work_margin = {work_margin:.2f}"]

@@ -85,6 +85,9 @@ def work_terms(plan: Plan) -> Terms:
         {
             "rest.always": 1,
             "rest.features": features,
+            "rest.converted": features * (plan.front is None),
+            "rest.corrected": features * (plan.correction is not None),
+            "rest.averaged": features * bool(model.trend_limit),
             "rest.classes": len(model.labels),
             "features.classes": len(model.labels),
             "gate.features": tried * features,
@@ -107,7 +110,9 @@ def work_terms(plan: Plan) -> Terms:
                 else stage.vectors.size + stage.weights.size
             )
             numbers += projection.columns.size * (1 if projection.components is None else scorer.inputs)
-            for part in ("classifier", "library"):
+            pairs = 0 if isinstance(stage, Mixture) else len(stage.bias)
+            for part in ("classifier", "library", "rest"):
+                terms[f"{part}.pairs"] += pairs
                 terms.update({f"{part}.floats": numbers, f"{part}.kernels": len(stage.owner)})
     if plan.front:
         terms.update(_front_work(plan, plan.front))
