@@ -1,14 +1,13 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ...common.errors import EdgeshmError
 from ..options import Data, Json
-from ..output import print_json, print_table
+from ..output import print_json
 from ..quantities import fraction
-
-_ROWS_SHOWN = 10
+from ..verification_text import print_verification
 
 
 def command(
@@ -42,38 +41,6 @@ def command(
         result = verify_node(folder, data, port, baud=baud, scales=scale or None)
     else:
         result = verify(folder, data, compiler=compiler, scales=scale or None)
-    (print_json if as_json else _print_summary)(result.as_dict())
+    (print_json if as_json else print_verification)(result.as_dict())
     if failure := result.failure(least_agreement):
         raise EdgeshmError(f"{folder}: {failure}")
-
-
-def _print_summary(result: dict[str, Any]) -> None:
-    records = result["records"]
-    facts = {
-        "target": result["target"],
-        "self-test": "passed" if result["self_test"] else "FAILED",
-        "agreement": f"{result['agreement']:.2%} of {len(records)} records",
-        "healthy on the node only": len(result["falsely_healthy"]),
-        "accuracy": result["accuracy"] and f"{result['accuracy']:.2%} (host {result['host_accuracy']:.2%})",
-        "sensor scale": result["scales"] and ", ".join(f"{scale:g}" for scale in result["scales"]),
-        "clipped, saturated": f"{result['clipped']}, {result['saturated']} records",
-        "instructions": result.get("instructions") and f"{result['instructions']:,} a record",
-        "flash": result.get("flash_bytes") and f"{result['flash_bytes']:,} bytes",
-        "RAM": result.get("ram_bytes")
-        and f"{result['ram_bytes']:,} bytes, with the stack and the input buffer",
-    }
-    for name, value in facts.items():
-        if value is not None:
-            print(f"{name:<26}{value}")
-    if result["disagreements"]:
-        print()
-        worst_first = dict.fromkeys(result["falsely_healthy"] + result["disagreements"])
-        rows = [
-            (
-                i,
-                *(records[i][key] for key in ("source", "verdict", "host_verdict")),
-                f"{records[i]['novelty']:.3g}",
-            )
-            for i in list(worst_first)[:_ROWS_SHOWN]
-        ]
-        print_table(["record", "source", "node", "host", "novelty"], rows)
