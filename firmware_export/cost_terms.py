@@ -104,16 +104,17 @@ def work_terms(plan: Plan) -> Terms:
                 terms["classifier.outputs"] += shape.padded_outputs
         elif isinstance(scorer, Floating):
             stage, projection = scorer.stage, scorer.projection
-            numbers = (
-                stage.whitening.size
-                if isinstance(stage, Mixture)
-                else stage.vectors.size + stage.weights.size
-            )
-            numbers += projection.columns.size * (1 if projection.components is None else scorer.inputs)
-            pairs = 0 if isinstance(stage, Mixture) else len(stage.bias)
+            columns = projection.columns.size * (1 if projection.components is None else scorer.inputs)
+            if isinstance(stage, Mixture):
+                counts = {"products": stage.whitening.size, "differences": stage.mean.size, "pairs": 0}
+            else:
+                differences = stage.vectors.size * (stage.kernel in ("rbf", "exponential"))
+                products = stage.vectors.size + stage.weights.size
+                counts = {"products": products, "differences": differences, "pairs": len(stage.bias)}
+            counts["products"] += columns
+            counts["decays"] = len(stage.owner) * bool(counts["differences"])
             for part in ("classifier", "library", "rest"):
-                terms[f"{part}.pairs"] += pairs
-                terms.update({f"{part}.floats": numbers, f"{part}.kernels": len(stage.owner)})
+                terms.update({f"{part}.float_{name}": count for name, count in counts.items()})
     if plan.front:
         terms.update(_front_work(plan, plan.front))
     return dict(terms)

@@ -8,7 +8,6 @@ import jinja2
 import numpy as np
 
 from ..models.model_file import model_hash
-from ..models.stages.alarm import WEIGHT
 from ..models.stages.sensor_checks import LONE_FAULT_SLACK
 from ..models.stages.trend import MEMORY
 from ..models.verdict import SENSOR_FAULT, UNKNOWN, Reason
@@ -81,7 +80,6 @@ def _context(plan: Plan, name: str) -> dict[str, Any]:
         "reasons": list(Reason),
         "features": len(plan.feature_bits),
         "padded_features": padded(len(plan.feature_bits), 4),
-        "alarm_weight": WEIGHT,
         "trend_memory": MEMORY,
         "softmax_gain": softmax_gain,
         "answers": answers,
