@@ -60,6 +60,7 @@ class Model:
     least_healthy: float = 0.5  # the healthy classes together must be this probable for a healthy verdict
     trend_limit: float | None = None  # see `Trend`; None if too few healthy records support one
     alarm_delay: int = 3
+    alarm_weight: int = 4
     examples: Array | None = None  # features of training records, from which quantising takes its ranges
     example_classes: Array | None = None
     training: dict[str, Any] = field(default_factory=dict)  # how it was chosen and how it validated

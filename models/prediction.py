@@ -39,7 +39,9 @@ class Judge:
 
     def __init__(self, model: Model | StrPath) -> None:
         self.model = open_model(model)
-        self._alarms: dict[str, Alarm] = defaultdict(lambda: Alarm(self.model.alarm_delay))
+        self._alarms: dict[str, Alarm] = defaultdict(
+            lambda: Alarm(self.model.alarm_delay, self.model.alarm_weight)
+        )
         self._trends: dict[str, Trend] = defaultdict(lambda: Trend(self.model.trend_limit or np.inf))
 
     def __call__(self, record: Record) -> list[Prediction]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import boxcox, inv_boxcox, stdtrit
 
 from ..model import Model
+from ..scores import wilson_interval
 from ..stages.alarm import Alarm
 from ..stages.classifiers import log_softmax
 from ..stages.gate import Gate
@@ -18,6 +19,9 @@ Array = NDArray[Any]
 
 LEAST_DELAY = 3
 _MOST_DELAY = 30
+_MOST_WEIGHT = 4
+_SLIGHT_DAMAGE = 0.6  # the share of its records that are not called healthy
+_RANDOM_RUN = 30_000
 _DOUBTED = 0.05
 _TREND_RECORDS = 50
 # Once past its limit the trend stays there for many records, so it must get there more rarely than the gate.
@@ -56,6 +60,7 @@ def calibrate(model: Model, held: list[HeldOut], folds: Folds, false_alarms: flo
         departures = gate.departures(fold.features, np.flatnonzero(model.healthy))[passed[at]]
         run = (blocks * len(limits) + classes)[at][passed[at]]
         runs += [departures[run == each] for each in np.unique(run)]
+    delay, weight = alarm_settings(passed[healthy], false_alarms)
     return replace(
         model,
         gate=with_thresholds(model.gate, limits),
@@ -63,7 +68,8 @@ def calibrate(model: Model, held: list[HeldOut], folds: Folds, false_alarms: flo
         least_healthy=least,
         # The trend takes records as fresh looks at one structure, which those of many specimens are not.
         trend_limit=None if folds.by_specimen else trend_limit(runs),
-        alarm_delay=alarm_delay(passed[healthy], false_alarms),
+        alarm_delay=delay,
+        alarm_weight=weight,
     )
 
 
@@ -141,13 +147,28 @@ def trend_limit(blocks: list[Array]) -> float | None:
     return _TREND_MARGIN * (1 / (2 * MEMORY - 1) + 1 / records)
 
 
-def alarm_delay(passed: Array, false_alarms: float) -> int:
-    """The shortest delay that keeps healthy records, in time order, under alarm no more than allowed."""
+def alarm_settings(passed: Array, false_alarms: float) -> tuple[int, int]:
+    """The alarm's delay and weight, from which held-out healthy records passed, in time order.
+
+    The weight makes it a likelihood-ratio test between their rate of failing and that of slight damage. The
+    delay is the shortest that keeps both those records, and a long random run at their rate, under alarm no
+    more than allowed.
+    """
+    if not len(passed):
+        return LEAST_DELAY, _MOST_WEIGHT
+    rate = min(wilson_interval((~passed).sum(), len(passed), confidence=0.68).high, _SLIGHT_DAMAGE - 0.1)
+    weight = round(np.log(_SLIGHT_DAMAGE / rate) / np.log((1 - rate) / (1 - _SLIGHT_DAMAGE)))
+    weight = min(max(weight, 1), _MOST_WEIGHT)
+    runs = passed, np.random.default_rng(0).random(_RANDOM_RUN) > rate
     for delay in range(LEAST_DELAY, _MOST_DELAY):
-        alarm, raised = Alarm(delay), 0
-        for healthy in passed:
-            alarm.update(bool(healthy))
-            raised += alarm.raised
-        if raised <= false_alarms * len(passed):
-            return delay
-    return _MOST_DELAY
+        if all(_share_under_alarm(Alarm(delay, weight), run) <= false_alarms for run in runs):
+            return delay, weight
+    return _MOST_DELAY, weight
+
+
+def _share_under_alarm(alarm: Alarm, passed: Array) -> float:
+    raised = 0
+    for healthy in passed.tolist():
+        alarm.update(healthy)
+        raised += alarm.raised
+    return raised / len(passed)

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from edgeshm.models import Judge, NoveltyDetector, predict, summarise, train
 from edgeshm.models.stages.alarm import Alarm
-from edgeshm.models.training.calibration import sharpness
+from edgeshm.models.training.calibration import alarm_settings, sharpness
 
 INTACT = {"intact": (110, 230, 340)}
 QUICK = {"segment": 128, "classifier": "lda", "family": "mixed"}
@@ -103,11 +103,22 @@ def test_a_loose_sensor_or_too_little_excitation_is_never_healthy(training_data,
 
 
 def test_the_alarm_needs_sustained_evidence_to_rise_and_to_clear():
-    alarm, states = Alarm(3), []
+    alarm, states = Alarm(3, 4), []
     for healthy in [False, *[True] * 4, False, False, False, True, False, *[True] * 12]:
         alarm.update(healthy)
         states.append(alarm.raised)
     assert states == [False] * 7 + [True] * 14 + [False]
+
+
+@pytest.mark.parametrize("flagged", [0.01, 0.08, 0.2])
+def test_the_alarm_stays_quiet_however_often_healthy_records_are_flagged(flagged):
+    rng = np.random.default_rng(1)
+    alarm, raised = Alarm(*alarm_settings(rng.random(400) > flagged, 0.01)), []
+    for healthy in [*(rng.random(20_000) > flagged), *(rng.random(1000) > 0.8)]:
+        alarm.update(healthy)
+        raised.append(alarm.raised)
+    assert np.mean(raised[:20_000]) <= 0.015
+    assert np.mean(raised[20_000:]) >= 0.98
 
 
 def test_calibration_recovers_the_true_probabilities():
