@@ -33,12 +33,10 @@ def node_budget(
     clock: float | None = None,
     load: float = 0.8,
 ) -> Budget:
-    """Limits in bytes and Hz. The clock is by default that of a usual chip with this core."""
+    """Limits in bytes and Hz. The clock is by default that of a usual chip, and the core a Cortex-M4F."""
     if target is None and (flash, ram, clock) == (None, None, None):
         return Budget(cost_function("cortex-m4f"))
-    if target is None:
-        raise InputError("a budget needs a core to be reckoned on. Name one with --target.")
-    core = find_target(target)
+    core = find_target(target or "cortex-m4f")
     flash, ram = (math.inf if limit is None else limit for limit in (flash, ram))
     return Budget(cost_function(core), flash, ram, core.clock_hz if clock is None else clock, load)
 

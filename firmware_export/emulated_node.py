@@ -70,7 +70,8 @@ def naming_flags(export: Export) -> list[str]:
     """For C that serves any export: HEADER is its header, and NAME(x) and MACRO(x) give x its prefix."""
     name = export.name
     return [
-        *("-iquote", str(export.folder)),
+        # zig's cache takes two relative folders of one name to be the same, and would use the other's header.
+        *("-iquote", str(export.folder.resolve())),
         *(f'-DHEADER="{name}.h"', f"-DNAME(x)={name}_##x", f"-DMACRO(x)={name.upper()}_##x"),
     ]
 

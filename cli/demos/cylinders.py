@@ -47,5 +47,5 @@ def run(folder: Path, seed: int) -> None:
     print_table(["accuracy (square-root geometric)", "the study, measured", "ours, simulated"], rows)
     model_file, page = folder / "cylinders-gmm.model", folder / "cylinders.html"
     show(f"report {model_file} {test} -o {page}")
-    write_report(model_file, page, test, note=NOTE)
+    write_report(model_file, page, test, title="The simulated cylinders", note=NOTE)
     print(f"\n{NOTE}\nThe data, the models and the report are in {folder}.")

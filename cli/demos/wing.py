@@ -42,5 +42,5 @@ def run(folder: Path, seed: int) -> None:
         raise EdgeshmError(f"{c}: {failure}")
 
     show(f"report {c} {test} -o {page}")
-    write_report(c, page, test, note=NOTE, verification=verification)
+    write_report(c, page, test, title="The simulated wing", note=NOTE, verification=verification)
     print(f"\n{NOTE}\nThe data, the model, the C and the report are in {folder}.")

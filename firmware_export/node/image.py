@@ -1,6 +1,6 @@
 """Building a board's firmware: around an export, or without one to stream raw samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -93,8 +93,6 @@ def _judge(export: Export, board: Board, sensor: StrPath | None) -> list[str | P
 
 def model_flags(export: Export) -> list[str]:
     """What judge.c needs to know of the export."""
-    # zig's cache takes two relative folders of one name to be the same, and would use the other's header.
-    export = replace(export, folder=export.folder.resolve())
     inputs = export.model.inputs
     if not export.takes_samples:
         return naming_flags(export)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 class Alarm:
     """Evidence rises by `weight` with each record that is not healthy, and falls by 1 with each that is.
 
-    The alarm is raised when evidence reaches `weight` x `delay`, and cleared when it is back at zero. A record
-    that says nothing of the structure (a sensor fault, too little excitation, untrained conditions) changes
-    neither.
+    The alarm is raised when evidence reaches `weight` x `delay`, and cleared when it is back at zero. A
+    record that says nothing of the structure (a sensor fault, too little excitation, untrained conditions)
+    changes neither.
     """
 
     delay: int

@@ -21,6 +21,7 @@ _TIGHT_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _COMPONENTS = (5, 10, 20, 40)
 _SENSOR_LIMITS = (8, 6, 4, 3, 2, 1)
 _DETECTOR_SIZE = 48
+_WIDE_COVERAGE = 64
 _DOUBLING_BUYS = 0.01
 # With no budget, a tie goes first to what fits a chip of 32 kB with room for other firmware.
 _SMALL_CHIP = Cost(flash=24 * 1024, ram=8 * 1024)
@@ -94,6 +95,17 @@ class Search:
                 with_all - self.fitter.validate(replace(recipe, family=family, without=channel))[0]
             )
         return losses
+
+    def final_gates(self, recipe: Recipe) -> list[Recipe]:
+        """Gates for the final fit, the best first: room that is left goes to noticing unknown damage."""
+        gates = [recipe, replace(recipe, rank=recipe.rank // 2)]
+        if not (recipe.size and recipe.coverage) or len(self.fitter.rows) < 3 * _WIDE_COVERAGE:
+            return gates
+        wide = replace(recipe, coverage=_WIDE_COVERAGE)
+        small = not self._tight and self.cost(recipe).share_of(_SMALL_CHIP) <= 1
+        return (
+            [wide, *gates] if self.cost(wide).share_of(_SMALL_CHIP if small else self.limit) <= 0.9 else gates
+        )
 
     def worth_showing(self, ranking: list[Trial], most: int) -> list[Trial]:
         """The best of each family and classifier, and of each size and number of sensors."""

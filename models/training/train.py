@@ -20,7 +20,7 @@ from .evaluation import held_out_scores, loss_history
 from .feature_space import FeatureSpace
 from .fitting import Fitted, Fitter
 from .folds import Folds
-from .options import Options, Recipe
+from .options import Options
 from .plan import make_plan, select_records
 from .search import Search, Trial
 from .sensor_limits import sound_rows
@@ -98,7 +98,7 @@ def _first_that_fits(ranking: list[Trial], final: Fitter, search: Search) -> tup
     costs = []
     for trial in ranking:
         log.info("Fitting and calibrating: %s.", trial.recipe)
-        for recipe in _plainer(trial.recipe):
+        for recipe in search.final_gates(trial.recipe):
             costs.append(search.budget.cost(final.draft(recipe)))
             if costs[-1].share_of(search.limit) <= 1:
                 model, fitted = final.build(recipe)
@@ -107,10 +107,6 @@ def _first_that_fits(ranking: list[Trial], final: Fitter, search: Search) -> tup
     raise search.budget.refusal(
         min(costs, key=lambda cost: cost.share_of(search.limit)), final.corpus.plan.inputs
     )
-
-
-def _plainer(recipe: Recipe) -> list[Recipe]:
-    return [replace(recipe, rank=rank) for rank in dict.fromkeys([recipe.rank, recipe.rank // 2])]
 
 
 def _row(trial: Trial, search: Search) -> dict[str, Any]:

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from edgeshm.common.errors import InputError
 from edgeshm.firmware_export.cost import cost_function, node_budget
 from edgeshm.firmware_export.export import export_model
 from edgeshm.firmware_export.verification import verify
@@ -45,5 +44,4 @@ def test_a_model_that_cannot_export_fits_no_budget():
 def test_a_budget_takes_the_clock_of_its_target():
     assert node_budget("cortex-m0", ram=2048).clock == 16e6
     assert not node_budget(None).binding
-    with pytest.raises(InputError, match="--target"):
-        node_budget(None, ram=2048)
+    assert node_budget(None, ram=2048).ram == 2048
