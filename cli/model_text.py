@@ -1,5 +1,6 @@
 """A model and its verdicts, as text."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
@@ -24,7 +25,8 @@ def describe(model: Model) -> dict[str, Any]:
         "inputs": {name: getattr(inputs, name) for name in ("kind", "channels", "units", "rate", "length")},
         "features": model.feature_names,
         "alarm_delay": model.alarm_delay,
-        **model.training,
+        # A model that no node can run has infinite costs, which JSON cannot hold.
+        **json.loads(json.dumps(model.training), parse_constant=lambda _: None),
     }
 
 
@@ -114,7 +116,7 @@ def _print_held_out(model: Model, held: dict[str, Any]) -> None:
             f"{held['damage_called_healthy']} of {records - healthy} damaged called healthy."
         )
     print(
-        f"Held-out healthy records not called healthy: {held['false_alarms']} of {healthy}. "
+        f"Held-out healthy records not called healthy: {held['false_alarms']} of {healthy}.\n"
         f"The gate is set to flag {100 * model.training['false_alarms']:g}%"
         + ("; confusion with a damaged state comes on top." if not model.healthy.all() else ".")
     )

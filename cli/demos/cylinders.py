@@ -26,13 +26,12 @@ def run(folder: Path, seed: int) -> None:
     training = simulate(folder / "cylinders-train", cylinder_frfs(known, seed=seed))
     test = simulate(folder / "cylinders-test", cylinder_frfs(fresh, seed=seed))
 
-    recipes = {name: {"study": "cylinders", "classifier": name} for name in _STUDY}
     rows, features = [], 0
-    for name, recipe in recipes.items():
+    for name in _STUDY:
         model_file = folder / f"cylinders-{name}.model"
         show(f"train {training} --healthy {_HEALTHY} --study cylinders --classifier {name} -o {model_file}")
         with quietly(f"Finding modes and training the {name.upper()}."):
-            model = train(training, _HEALTHY, seed=seed, **recipe)
+            model = train(training, _HEALTHY, seed=seed, study="cylinders", classifier=name)
         save_model(model, model_file)
         judged = predict(model, test)
         actual, nearest = zip(*((each.tags.label, each.verdict.nearest) for each in judged), strict=True)
@@ -44,8 +43,9 @@ def run(folder: Path, seed: int) -> None:
     print(
         f"\n{len(known)} cases to train and {len(fresh)} to test; {features} modal features, 10 components."
     )
+    print("Each test case is on a specimen that training never saw in that state.")
     print_table(["accuracy (square-root geometric)", "the study, measured", "ours, simulated"], rows)
-    model_file, page = folder / "cylinders-gmm.model", folder / "cylinders.html"
+    model_file, page = folder / "cylinders-mlp.model", folder / "cylinders.html"
     show(f"report {model_file} {test} -o {page}")
     write_report(model_file, page, test, title="The simulated cylinders", note=NOTE)
     print(f"\n{NOTE}\nThe data, the models and the report are in {folder}.")

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from ...acquisition.record import Record
 from ...acquisition.writer import write_records
 from ...common.errors import InputError
@@ -28,7 +30,8 @@ def simulate(folder: Path, records: Iterable[Record]) -> Path:
     log.info("Simulating %s.", folder)
     if folder.exists():
         shutil.rmtree(folder)
-    write_records(folder, records)
+    with threadpool_limits(1, "blas"):  # threads slow the small eigenproblems threefold
+        write_records(folder, records)
     return folder
 
 

@@ -7,11 +7,12 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...acquisition.dataset import DataSet, open_data
 from ...common.errors import InputError
 from ...common.files import StrPath
-from ..budget import Budget
+from ..budget import Budget, Cost
 from ..model import Model
 from ..model_file import open_model
 from .classifier_choice import with_study
@@ -31,6 +32,8 @@ log = logging.getLogger(__name__)
 _RANKED = 12
 
 
+# The matrices are small, so BLAS threads cost more than they give; one thread also makes sums repeatable.
+@threadpool_limits.wrap(1, "blas")
 def train(
     data: DataSet | StrPath,
     healthy: str | Sequence[str] = (),
@@ -79,14 +82,15 @@ def train(
             [other for other in ranking if str(other.recipe) != str(trial.recipe)], _RANKED
         ),
     ]
+    cost = budget.cost(model)
     training = {
         "records": len(np.unique(corpus.record[rows])),
         "recipe": str(trial.recipe),
         "validation": folds.name,
         "false_alarms": settings.false_alarms,
         "held_out": held_out_scores(tested, seen.features.values, corpus, held_out),
-        "ranking": [_row(each, search) for each in shown],
-        "cost": asdict(budget.cost(model)),
+        "ranking": [_row(each, cost if each is trial else search.cost(each.recipe)) for each in shown],
+        "cost": asdict(cost),
         "sensor_loss": {corpus.plan.inputs.channels[row]: loss for row, loss in losses.items()},
         "history": loss_history(fitted.learner),
     }
@@ -109,6 +113,6 @@ def _first_that_fits(ranking: list[Trial], final: Fitter, search: Search) -> tup
     )
 
 
-def _row(trial: Trial, search: Search) -> dict[str, Any]:
+def _row(trial: Trial, cost: Cost) -> dict[str, Any]:
     scores = {"accuracy": trial.accuracy, "margin": trial.margin}
-    return {"recipe": str(trial.recipe), **scores, **asdict(search.cost(trial.recipe))}
+    return {"recipe": str(trial.recipe), **scores, **asdict(cost)}

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edgeshm.acquisition import Channel, Layout, Record, Tags
+from edgeshm.acquisition.simulation.cylinders import BOUNDARIES, Case, cylinder_frfs
 from edgeshm.common.errors import InputError
 from edgeshm.models import Budget, NodeSensor, predict, summarise, train
 from edgeshm.models.budget import stored_numbers
@@ -183,3 +184,17 @@ def test_a_model_is_never_written_over_another_kind_of_file(cli, training_data, 
     (notes := tmp_path / "notes.csv").write_text("1,2,3")
     assert "is not a model file" in cli("train", training_data.path, "--healthy", "intact", "-o", notes).err
     assert notes.read_text() == "1,2,3"
+
+
+def test_the_modal_family_follows_the_cylinder_study(store):
+    cases = [
+        Case(specimen, boundary, label)
+        for label in ("000", "111")
+        for specimen in (1, 2)
+        for boundary in BOUNDARIES
+    ]
+    data = store(cylinder_frfs(cases))
+    model = train(data, "000", study="cylinders", classifier="mlp")
+    assert len(model.feature_names) == 17 + 17 * 19
+    assert [layer.weights.shape for layer in model.classifier.layers] == [(8, 10), (2, 8)]
+    assert summarise(model, predict(model, data))["accuracy"] == 1
