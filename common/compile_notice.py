@@ -12,7 +12,11 @@ class _Notice(event.Listener):
     said = False
 
     def on_start(self, event: event.Event) -> None:
-        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("edgeshm."):
+        if (
+            not self.said
+            and event.data
+            and event.data["dispatcher"].py_func.__module__.startswith("edgeshm.")
+        ):
             self.said = True
             log.info("Compiling for this processor. This takes some seconds, on the first run only.")
 

@@ -138,7 +138,7 @@ def transmissibility(
     if units is not None:
         if len(units) != len(spectra.reference):
             raise InputError(f"{len(units)} units were given for {len(spectra.reference)} channels")
-        for row, base in enumerate(spectra.reference):
+        for row, base in enumerate(map(int, spectra.reference)):
             result.values[..., row, :] *= unit_table.factor(units[row], units[base])
     return result
 

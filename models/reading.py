@@ -45,7 +45,7 @@ def conform(batch: Batch, inputs: Inputs, condition: str | None, origin: object)
     rows, factors, span = _match(batch.layout, batch.values.shape[2], inputs, origin)
     values = batch.values if rows == list(range(batch.values.shape[1])) else batch.values.take(rows, axis=1)
     if (factors != 1).any():
-        values = values * factors[:, None].astype(values.real.dtype)
+        values = values * factors[:, None].astype(np.real(values).dtype)
     pieces = values.shape[2] // span
     values = values[:, :, : pieces * span].reshape(len(values), len(rows), pieces, span).swapaxes(1, 2)
     values = values.reshape(-1, len(rows), span)

@@ -12,4 +12,7 @@ import pytest
 def test_stored_files_give_their_verdicts(cli, folder):
     records = cli("predict", folder / "model", folder / "data", "--json").json["records"]
     for record, expected in zip(records, json.loads((folder / "verdicts.json").read_text()), strict=True):
-        assert {name: record[name] for name in expected} == pytest.approx(expected, rel=1e-3)
+        for name, value in expected.items():
+            assert record[name] == (
+                pytest.approx(value, rel=1e-3) if name in ("novelty", "confidence") else value
+            )

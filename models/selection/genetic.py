@@ -49,7 +49,7 @@ class GeneticSelector(Selector):
         means = class_means(x, classes)
         table = np.ascontiguousarray((residuals / spread).T), ((means - means.mean(axis=0)) / spread).T
         places = np.arange(total)[:, None] if self.places is None else self.places
-        tree = KDTree(places)
+        tree, neighbours = KDTree(places), min(_NEIGHBOURS, total)
 
         genes = np.array([rng.choice(useful, self.count, replace=False) for _ in range(self.population)])
         genes[0] = useful[: self.count]
@@ -62,9 +62,8 @@ class GeneticSelector(Selector):
             mother, father = genes[rng.integers(len(genes), size=(2, len(genes) - _ELITE, 2)).min(axis=2)]
             children = np.where(rng.random(mother.shape) < 0.5, mother, father)
             nudged = rng.random(children.shape) < 0.8 / self.count
-            ranks = list(range(1, min(_NEIGHBOURS, total) + 1))
-            near = np.asarray(tree.query(places[children[nudged]], ranks)[1])
-            children[nudged] = near[np.arange(len(near)), rng.integers(len(ranks), size=len(near))]
+            near = np.asarray(tree.query(places[children[nudged]], neighbours)[1])
+            children[nudged] = near[np.arange(len(near)), rng.integers(neighbours, size=len(near))]
             swapped = rng.random(children.shape) < 0.5 / self.count
             anywhere = rng.integers(total, size=swapped.sum())
             children[swapped] = np.where(

@@ -42,7 +42,7 @@ class Spectra:
     def __call__(self, values: Array, rate: float) -> Array:
         """records x channels x length -> records x curves x lines."""
         lines = self.segment // 2 + 1 if self.segment else values.shape[2]
-        curves = np.empty((len(values), len(self.channel), lines), values.real.dtype)
+        curves = np.empty((len(values), len(self.channel), lines), np.real(values).dtype)
         for base in np.unique(self.reference):
             wanted = self.reference == base
             channels = self.channel[wanted]

@@ -60,14 +60,15 @@ def calibrate(model: Model, held: list[HeldOut], folds: Folds, false_alarms: flo
         departures = gate.departures(fold.features, np.flatnonzero(model.healthy))[passed[at]]
         run = (blocks * len(limits) + classes)[at][passed[at]]
         runs += [departures[run == each] for each in np.unique(run)]
+    # A specimen, a temperature or a clock error is scatter in training, but stays for long in the field.
+    lingers = folds.by_specimen or model.compensation is not None or corpus.plan.sensor.clock_tolerance > 0
     delay, weight = alarm_settings(passed[healthy], false_alarms)
     return replace(
         model,
         gate=with_thresholds(model.gate, limits),
         sharpness=factor,
         least_healthy=least,
-        # The trend takes records as fresh looks at one structure, which those of many specimens are not.
-        trend_limit=None if folds.by_specimen else trend_limit(runs),
+        trend_limit=None if lingers else trend_limit(runs),
         alarm_delay=delay,
         alarm_weight=weight,
     )
