@@ -99,7 +99,8 @@ def thresholds(distances: Array, classes: Array, blocks: Array, false_alarms: fl
         across = between * (1 + 1 / len(means)) * stdtrit(len(means) - 1, 1 - false_alarms) ** 2
         seen = np.quantile(relative[state], 1 - false_alarms, method="lower") * (len(own) * false_alarms >= 1)
         limits.append(max(inv_boxcox(own.mean() + np.sqrt(within + across), power), seen))
-    return medians * limits
+    # Whitened features have a mean square of 1, so a lower limit comes only from records that are copies.
+    return np.maximum(medians * limits, 1)
 
 
 def _skew(values: Array) -> float:

@@ -26,15 +26,9 @@ def fit_stretch(corpus: Corpus, rows: Array) -> Compensation | None:
     low, high = corpus.condition[rows].min(), corpus.condition[rows].max()
     knots = np.linspace(low, max(high, low + 1e-6), np.clip(len(rows) // _RECORDS_A_KNOT, 2, _MOST_KNOTS))
     stretch = _stretch(corpus, healthy, knots) if corpus.curves else np.ones(len(knots))
-    # "Healthy" is only known where healthy records were seen.
-    seen, margin = corpus.condition[healthy], _RANGE_MARGIN * (high - low)
+    margin = _RANGE_MARGIN * (high - low)
     return Compensation(
-        corpus.plan.condition,
-        float(seen.min() - margin),
-        float(seen.max() + margin),
-        knots,
-        stretch,
-        np.empty(0),
+        corpus.plan.condition, float(low - margin), float(high + margin), knots, stretch, np.empty(0)
     )
 
 

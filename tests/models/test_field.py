@@ -148,3 +148,13 @@ def test_regimes_leave_the_space_between_them_novel():
 
 def test_the_detector_is_a_scikit_learn_estimator():
     check_estimator(NoveltyDetector(false_alarms=0.2), on_skip=None)
+
+
+def test_damage_recorded_on_another_day_is_not_taken_for_the_weather(store, make_records):
+    cracked = {"cracked": (110, 214, 340)}
+    data = store(
+        [*make_records(20, 14, INTACT, warm=(20, 20.5)), *make_records(20, 15, cracked, warm=(23, 23.5))]
+    )
+    model = train(data, "intact", **QUICK)
+    later = predict(model, store(make_records(20, 16, cracked, warm=(23, 23.5))))
+    assert summarise(model, later)["right_verdicts"] >= 0.9 and later[-1].verdict.alarm
