@@ -315,7 +315,8 @@ def chain_row(name, model, data, target, scratch):
     for ours, reply in zip(verdicts, [*replies, *map(peer.call, requests[counted:])], strict=True):
         nearest, doubt, _, novelty = np.frombuffer(reply, "<i4,<i4,<i4,<f4", 1)[0]
         assert (nearest, doubt) == (ours.nearest, ours.reason > 0)
-        assert abs(novelty / ours.novelty - 1) < 0.03
+        # The peer's q31 transform loses digits on quiet records.
+        assert abs(novelty / ours.novelty - 1) < (0.03 if target.fpu else 0.1)
     count, speed = footprint["instructions"], 2 if target is M4F else 4
     return (
         f"Samples to verdict, {name}, {target.title}",

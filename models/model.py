@@ -117,8 +117,11 @@ class Model:
         if self.compensation is not None:
             reasons = np.where(self.compensation.covers(condition), reasons, Reason.CONDITION)
         if self.checks is not None:
-            faults, channels = self.checks(values)
+            found = self.checks.measure(values)
+            (faults, channels), (doubts, doubted) = self.checks.judge(found), self.checks.doubt(found)
             reasons = np.maximum(reasons, faults)
+            passing = (reasons == Reason.NONE) & self.healthy[judged.nearest]
+            reasons, channels = np.where(passing, doubts, reasons), np.where(passing, doubted, channels)
         verdicts = []
         for row, nearest in enumerate(judged.nearest):
             reason = Reason(reasons[row])

@@ -31,13 +31,16 @@ def plan_checks(model: Model, intake: Intake, fpu: bool) -> Checks:
     samples = checks.block * checks.blocks
     limits = struct_table(
         "limits",
-        "For each channel. The first three are log2, Q16, of a limit on a sum of squared deviations",
+        "For each channel. Levels and balances are log2, Q16, of sums of squared deviations",
         "channel_limits",
         usual=(log2_fixed(checks.usual_variance * samples), "i4"),
         least_quietest=(log2_fixed(np.maximum(checks.least_quietest, 0) * checks.block), "i4"),
         least_spread=(log2_fixed(np.maximum(checks.least_spread, 0) / samples), "i4"),
         longest_run=(np.floor(np.minimum(checks.longest_run, float(_MOST))), "u4"),
         most_ties=(np.floor(np.minimum(checks.most_ties, float(_MOST))), "u4"),
+        healthy_ties=(np.floor(np.minimum(checks.healthy_ties, float(_MOST))), "u4"),
+        least_balance=(log2_fixed(np.exp(checks.least_balance.clip(-50, 50))), "i4"),
+        most_balance=(log2_fixed(np.exp(checks.most_balance.clip(-50, 50))), "i4"),
     )
     return Checks(checks.block, checks.blocks, math.gcd(checks.block, 4 if fpu else 2), [limits])
 
@@ -45,4 +48,4 @@ def plan_checks(model: Model, intake: Intake, fpu: bool) -> Checks:
 def _no_limits(channels: int, intake: Intake) -> SensorChecks:
     """A model without checks still needs the extremes, to see counts at the end of their range."""
     none, most = np.zeros(channels), np.full(channels, _MOST)
-    return SensorChecks(intake.hop, intake.segments + 1, none, none, most, most, none)
+    return SensorChecks(intake.hop, intake.segments + 1, none, none, most, most, none, most, -most, most)

@@ -24,6 +24,12 @@ class SignalStatistics(NamedTuple):
     ties: Array  # the samples equal to the maximum, or those equal to the minimum, whichever are more
     spread: Array  # (maximum - minimum)^2 / variance, which clipping lowers
 
+    @property
+    def balance(self) -> Array:
+        """ln of each channel's quietest variance over the geometric mean of all: a loose sensor shifts it."""
+        levels = np.log(np.maximum(self.quietest, 1e-300))
+        return levels - levels.mean(axis=1, keepdims=True)
+
 
 @dataclass(frozen=True, eq=False)
 class SensorChecks:
@@ -37,8 +43,22 @@ class SensorChecks:
     most_ties: Array
     least_spread: Array
 
-    def __call__(self, samples: Array) -> tuple[Array, Array]:
-        return self.judge(signal_statistics(samples, self.block, self.blocks))
+    # Limits that hold every state are wide. A record must also meet these to be called healthy.
+    healthy_ties: Array
+    least_balance: Array
+    most_balance: Array
+
+    def measure(self, samples: Array) -> SignalStatistics:
+        return signal_statistics(samples, self.block, self.blocks)
+
+    def doubt(self, found: SignalStatistics) -> tuple[Array, Array]:
+        """As `judge`, for records that pass everything else as healthy."""
+        clipped = found.ties > self.healthy_ties
+        balanced = (found.balance >= self.least_balance) & (found.balance <= self.most_balance)
+        reason = np.select(
+            [clipped.any(axis=1), ~balanced.all(axis=1)], [Reason.CLIPPED, Reason.NOVEL], Reason.NONE
+        )
+        return reason, np.where(reason == Reason.CLIPPED, clipped.argmax(axis=1), -1)
 
     def judge(self, found: SignalStatistics) -> tuple[Array, Array]:
         """Each record's reason, and the channel it concerns or -1.

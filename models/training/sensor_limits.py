@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...acquisition.dataset import DataSet
 from ...common.errors import InputError
-from ..stages.sensor_checks import SensorChecks
+from ..stages.sensor_checks import SensorChecks, SignalStatistics
 from ..verdict import Reason
 from .corpus import Corpus, check_blocks
 from .plan import LEAST_RECORDS
@@ -19,7 +19,8 @@ Array = NDArray[Any]
 
 # A node's converter repeats values now and then even where the rig's never did.
 _LEAST_RUN = 8
-_LEAST_TIES = 6
+_LEAST_TIES = 5
+_LEAST_IMBALANCE = 0.3
 # A third of the amplitude of the quietest usual block.
 _QUIET = 1 / 9
 _MOST_FAULTY = 0.05
@@ -39,6 +40,10 @@ def fit_checks(corpus: Corpus, rows: Array, segment: int, channels: Array) -> Se
     def low(statistic: Array, share: float) -> Array:
         return np.min([_far_below(x, share) for x in each_state(statistic)], axis=0)
 
+    read = SignalStatistics(*(statistic[:, channels] for statistic in found))
+    healthy = [state for state in states if corpus.healthy_classes[corpus.classes[state[0]]]] or states
+    balances = np.array([_usual_range(read.balance[state]) for state in healthy])
+    ties = np.max([np.quantile(read.ties[state], 0.9, axis=0) for state in healthy], axis=0)
     return SensorChecks(
         *check_blocks(corpus.plan.inputs.length, segment),
         usual_variance=np.min([np.quantile(x, 0.25, axis=0) for x in each_state(found.variance)], axis=0),
@@ -46,7 +51,17 @@ def fit_checks(corpus: Corpus, rows: Array, segment: int, channels: Array) -> Se
         longest_run=np.maximum(_LEAST_RUN, 3 * high(found.run)).astype(int),
         most_ties=np.maximum(_LEAST_TIES, 4 * high(found.ties)).astype(int),
         least_spread=low(found.spread, 0.7),
+        healthy_ties=np.maximum(_LEAST_TIES, 2 * ties + 1).astype(int),
+        least_balance=balances[:, 0].min(axis=0),
+        most_balance=balances[:, 1].max(axis=0),
     )
+
+
+def _usual_range(values: Array) -> Array:
+    """About five standard deviations each way, and more for few records."""
+    low, median, high = np.quantile(values, [0.1, 0.5, 0.9], axis=0)
+    reach = np.maximum((high - low) * (2 + 20 / len(values)), _LEAST_IMBALANCE)
+    return np.array([median - reach, median + reach])
 
 
 def _far_below(values: Array, share: float) -> Array:

@@ -2,6 +2,7 @@
 
 import subprocess
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from edgeshm.firmware_export.export import export_model
 from edgeshm.firmware_export.targets import TARGETS
 from edgeshm.firmware_export.toolchain import compiler_command
 from edgeshm.firmware_export.verification import compare, verify
+from edgeshm.models import predict
 from edgeshm.models.stages.features import BandLevels, Bands
 
 from .seeded import SANITISED, WARNINGS, Shape, make_case
@@ -136,6 +138,24 @@ def test_faulty_sensors_and_conditions(tmp_path, target):
     ]
     assert [each.verdict.verdict for each in result.node] == [each.verdict.verdict for each in result.host]
     assert result.clipped == 1 and result.saturated >= 1
+
+
+@pytest.mark.parametrize("target", FLAVOURS)
+def test_a_healthy_record_must_also_meet_the_closer_limits(tmp_path, target):
+    case = make_case(length=640)
+    data, checks = case.write(tmp_path / "data", case.values, case.condition), case.model.checks
+    middle = (checks.least_balance + checks.most_balance) / 2
+    closer = {
+        ("unlike the trained states", ""): replace(checks, most_balance=middle + np.array([9, 0, 9])),
+        ("clipped", "ch2"): replace(checks, healthy_ties=np.array([5, 5, 0])),
+    }
+    passing = [each.verdict.healthy for each in predict(case.model, data)]
+    for said, limits in closer.items():
+        result = sanitised(export_model(replace(case.model, checks=limits), target, tmp_path / "c"), data)
+        assert said in {
+            (each.verdict.reason, each.verdict.channel) for each in compress(result.node, passing)
+        }
+        assert result.agreement == 1
 
 
 @pytest.mark.parametrize("bits", [16, 24])

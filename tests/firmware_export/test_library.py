@@ -97,7 +97,9 @@ def test_any_block_size_gaps_overruns_rates_and_scales(
     model = replace(case.model, gate=replace(case.model.gate, scale=case.model.gate.scale / 2))
     if checks_tail:
         none, many = np.zeros(3), np.full(3, 9)
-        model = replace(model, checks=SensorChecks(length // 2, 2, none, none, many, many, none))
+        model = replace(
+            model, checks=SensorChecks(length // 2, 2, none, none, many, many, none, many, -many, many)
+        )
     export_model(model, target, tmp_path / "rig", max_block=max_block)
     counts = ",".join(map(str, np.rint(case.values[0].T.ravel() * 4096 / 9.80665).astype(int)))
     run_c(tmp_path, STREAMING.replace("COUNTS", counts), "-DSCALE=4096", "-Irig", "rig/rig.c")

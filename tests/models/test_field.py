@@ -97,9 +97,10 @@ def test_a_loose_sensor_or_too_little_excitation_is_never_healthy(training_data,
             == "too little excitation"
         )
         for name in model.inputs.channels:
-            values, row = record.values.copy(), record.layout.names.index(name)
-            values[row] = np.convolve(values[row], [0.6, 0.3], "same")
-            assert not Judge(model)(replace(record, values=values))[0].verdict.healthy
+            for mounting in ([0.6, 0.3], [0.5]):
+                values, row = record.values.copy(), record.layout.names.index(name)
+                values[row] = np.convolve(values[row], mounting, "same")
+                assert not Judge(model)(replace(record, values=values))[0].verdict.healthy
 
 
 def test_the_alarm_needs_sustained_evidence_to_rise_and_to_clear():
