@@ -60,67 +60,77 @@ def _sum_spans(
     auto: Array,
     cross: Array,
 ) -> None:
+    # Two segments of a row share one complex FFT, as its real and imaginary parts. Their products need no
+    # untangling: summed over both segments, line k is the mean of line k and the conjugate of line -k.
     channels, length = x.shape[1], len(window)
     rows, lines = auto.shape[1], auto.shape[2]
     segments = (x.shape[2] - length) // hop + 1
     group = 1
-    while group < segments and rows * group % _ROWS_AT_ONCE and rows * group < 4 * _ROWS_AT_ONCE:
+    while 2 * group < segments and rows * group % _ROWS_AT_ONCE and rows * group < 4 * _ROWS_AT_ONCE:
         group += 1
-    windowed = np.empty((group * rows, length), x.dtype)
-    spectra = np.empty((group * rows, lines), cross.dtype)
-    sums = np.empty((rows, 3, lines))
+    spectra = np.empty((group * rows, length), cross.dtype)
+    # The compiler vectorises loops over real and imaginary parts, but not over complex numbers.
+    parts = spectra.view(x.dtype)
+    silence = np.zeros(length, x.dtype)
+    sums = np.empty((rows, 3, length))
     axes = np.ones(1, np.int64)
 
     for task in range(start, stop):
         record, span = task // spans, task % spans
         sums.fill(0.0)
         last = segments * (span + 1) // spans
-        for first in range(segments * span // spans, last, group):
-            count = min(group, last - first)
+        for first in range(segments * span // spans, last, 2 * group):
+            pairs = min(group, (last - first + 1) // 2)
             for row in range(rows):
                 signal = x[record, row] if row < channels else extra[record, row - channels]
-                for k in range(count):
-                    at = (first + k) * hop
-                    _apply_window(signal[at : at + length], window, detrend, windowed[k * rows + row])
-            rocket_fft.r2c(windowed[: count * rows], spectra[: count * rows], axes, True, 1.0, 1)
+                for k in range(pairs):
+                    at = (first + 2 * k) * hop
+                    second = signal[at + hop : at + hop + length] if first + 2 * k + 1 < last else silence
+                    _window_pair(signal[at : at + length], second, window, detrend, parts[k * rows + row])
+            rocket_fft.c2c(spectra[: pairs * rows], spectra[: pairs * rows], axes, True, 1.0, 1)
             for row in range(rows):
-                for k in range(count):
+                for k in range(pairs):
                     if len(reference):
-                        _add_both(spectra[k * rows + row], spectra[k * rows + reference[row]], sums[row])
+                        _add_both(parts[k * rows + row], parts[k * rows + reference[row]], sums[row])
                     else:
-                        _add_auto(spectra[k * rows + row], sums[row, 0])
+                        _add_auto(parts[k * rows + row], sums[row, 0])
         for row in range(rows):
             for line in range(lines):
-                auto[task, row, line] = sums[row, 0, line] * weights[line]
+                auto[task, row, line] = (sums[row, 0, line] + sums[row, 0, -line]) * (weights[line] / 2)
         for row in range(len(reference)):
+            real, imaginary = sums[row, 1], sums[row, 2]
             for line in range(lines):
-                weight = weights[line]
-                cross[task, row, line] = complex(sums[row, 1, line] * weight, sums[row, 2, line] * weight)
+                weight = weights[line] / 2
+                cross[task, row, line] = complex(
+                    (real[line] + real[-line]) * weight, (imaginary[line] - imaginary[-line]) * weight
+                )
 
 
 @numba.njit(inline="always")
-def _apply_window(segment: Array, window: Array, detrend: bool, out: Array) -> None:
-    mean = 0.0
+def _window_pair(first: Array, second: Array, window: Array, detrend: bool, out: Array) -> None:
+    first_mean, second_mean = 0.0, 0.0
     if detrend:
         for i in range(len(window)):
-            mean += segment[i]
-        mean /= len(window)
+            first_mean += first[i]
+            second_mean += second[i]
+        first_mean, second_mean = first_mean / len(window), second_mean / len(window)
     for i in range(len(window)):
-        out[i] = (segment[i] - mean) * window[i]
+        out[2 * i] = (first[i] - first_mean) * window[i]
+        out[2 * i + 1] = (second[i] - second_mean) * window[i]
 
 
 @numba.njit(inline="always")
 def _add_auto(spectrum: Array, auto: Array) -> None:
-    for line in range(len(spectrum)):
-        y = spectrum[line]
-        auto[line] += y.real * y.real + y.imag * y.imag
+    for line in range(len(auto)):
+        auto[line] += spectrum[2 * line] ** 2 + spectrum[2 * line + 1] ** 2
 
 
 @numba.njit(inline="always")
 def _add_both(spectrum: Array, reference: Array, sums: Array) -> None:
     auto, real, imaginary = sums[0], sums[1], sums[2]
-    for line in range(len(spectrum)):
-        x, y = reference[line], spectrum[line]
-        auto[line] += y.real * y.real + y.imag * y.imag
-        real[line] += x.real * y.real + x.imag * y.imag
-        imaginary[line] += x.real * y.imag - x.imag * y.real
+    for line in range(len(auto)):
+        x_real, x_imaginary = reference[2 * line], reference[2 * line + 1]
+        y_real, y_imaginary = spectrum[2 * line], spectrum[2 * line + 1]
+        auto[line] += y_real * y_real + y_imaginary * y_imaginary
+        real[line] += x_real * y_real + x_imaginary * y_imaginary
+        imaginary[line] += x_real * y_imaginary - x_imaginary * y_real
