@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,22 +12,21 @@ from scipy import signal
 from edgeshm.acquisition import Record, import_files, write_records
 
 PROGRAM = Path(sys.executable).with_name("edgeshm")
+# A process's peak memory starts from its parent's, so a small parent starts each command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def timed(*arguments, **environment):
     """Seconds and peak MB."""
-    start = time.perf_counter()
-    with tempfile.TemporaryFile() as messages:
-        process = subprocess.Popen(
-            [PROGRAM, *map(str, arguments)],
-            stdout=subprocess.DEVNULL,
-            stderr=messages,
-            env=os.environ | environment,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        messages.seek(0)
-        assert status == 0, messages.read().decode()[-1000:]
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    command = [sys.executable, "-S", "-c", LAUNCHER, PROGRAM, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=False)
+    assert done.returncode == 0, done.stderr[-1000:]
+    return map(float, done.stdout.split())
 
 
 def row(job, goal, *arguments, **environment):

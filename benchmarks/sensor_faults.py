@@ -53,12 +53,22 @@ def rows() -> list[tuple[str, str, str, str]]:
         model = train(known, FAN_HEALTHY, budget=node_budget(None))
         healthy = [record for record in test if record.tags.label == FAN_HEALTHY]
         for number, (name, fault) in enumerate(FAULTS.items()):
-            write_records(work / str(number), injected(healthy, model.inputs.channels, fault))
+            faulty = list(injected(healthy, model.inputs.channels, fault))
+            write_records(work / str(number), faulty)
             run = on_node(work, model, work / str(number), "cortex-m0")
             host, node = (sum(p.verdict.healthy for p in side) for side in (run.host, run.node))
             faults = np.mean([p.verdict.verdict == "sensor-fault" for p in run.node])
             called = f"{host} on the host, {node} on the emulated cortex-m0, of {len(run.node)}"
-            found.append((f"fan, {name}", "none healthy", called, f"{faults:.0%} `sensor-fault`"))
+            result = f"{faults:.0%} `sensor-fault`"
+            if missed := [
+                (faulty[row].values != healthy[row // len(model.inputs.channels)].values).sum()
+                for row, sides in enumerate(zip(run.host, run.node, strict=True))
+                if any(p.verdict.healthy for p in sides)
+            ]:
+                result += (
+                    f"; samples changed in those missed: median {np.median(missed):.0f}, most {max(missed)}"
+                )
+            found.append((f"fan, {name}", "none healthy", called, result))
     return found
 
 

@@ -40,7 +40,7 @@ def plan_checks(model: Model, intake: Intake, fpu: bool) -> Checks:
         most_ties=(np.floor(np.minimum(checks.most_ties, float(_MOST))), "u4"),
         healthy_ties=(np.floor(np.minimum(checks.healthy_ties, float(_MOST))), "u4"),
         least_balance=(log2_fixed(np.exp(checks.least_balance.clip(-50, 50))), "i4"),
-        most_balance=(log2_fixed(np.exp(checks.most_balance.clip(-50, 50))), "i4"),
+        most_balance=(log2_fixed(np.exp(checks.most_balance.clip(-50, 50)) * checks.blocks), "i4"),
     )
     return Checks(checks.block, checks.blocks, math.gcd(checks.block, 4 if fpu else 2), [limits])
 

@@ -26,9 +26,12 @@ class SignalStatistics(NamedTuple):
 
     @property
     def balance(self) -> Array:
-        """ln of each channel's quietest variance over the geometric mean of all: a loose sensor shifts it."""
-        levels = np.log(np.maximum(self.quietest, 1e-300))
-        return levels - levels.mean(axis=1, keepdims=True)
+        """ln of `quietest`, and of `variance`, over the geometric mean of all the channels' `quietest`.
+
+        A loose sensor lowers the first, which no stray spike can lift. A rattle raises the second.
+        """
+        levels = np.log(np.maximum([self.quietest, self.variance], 1e-300))
+        return levels - levels[0].mean(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,8 @@ class SensorChecks:
     def doubt(self, found: SignalStatistics) -> tuple[Array, Array]:
         """As `judge`, for records that pass everything else as healthy."""
         clipped = found.ties > self.healthy_ties
-        balanced = (found.balance >= self.least_balance) & (found.balance <= self.most_balance)
+        low, high = found.balance
+        balanced = (low >= self.least_balance) & (high <= self.most_balance)
         reason = np.select(
             [clipped.any(axis=1), ~balanced.all(axis=1)], [Reason.CLIPPED, Reason.NOVEL], Reason.NONE
         )

@@ -154,11 +154,11 @@ def alarm_settings(passed: Array, false_alarms: float) -> tuple[int, int]:
 
     The weight makes it a likelihood-ratio test between their rate of failing and that of slight damage. The
     delay is the shortest that keeps both those records, and a long random run at their rate, under alarm no
-    more than allowed.
+    more than allowed. Few records say little of the rate, so the top of its interval is taken.
     """
     if not len(passed):
         return LEAST_DELAY, _MOST_WEIGHT
-    rate = min(wilson_interval((~passed).sum(), len(passed), confidence=0.68).high, _SLIGHT_DAMAGE - 0.1)
+    rate = min(wilson_interval((~passed).sum(), len(passed), confidence=0.9).high, _SLIGHT_DAMAGE - 0.1)
     weight = round(np.log(_SLIGHT_DAMAGE / rate) / np.log((1 - rate) / (1 - _SLIGHT_DAMAGE)))
     weight = min(max(weight, 1), _MOST_WEIGHT)
     runs = passed, np.random.default_rng(0).random(_RANDOM_RUN) > rate

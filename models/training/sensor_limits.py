@@ -42,7 +42,7 @@ def fit_checks(corpus: Corpus, rows: Array, segment: int, channels: Array) -> Se
 
     read = SignalStatistics(*(statistic[:, channels] for statistic in found))
     healthy = [state for state in states if corpus.healthy_classes[corpus.classes[state[0]]]] or states
-    balances = np.array([_usual_range(read.balance[state]) for state in healthy])
+    lower, upper = read.balance
     ties = np.max([np.quantile(read.ties[state], 0.9, axis=0) for state in healthy], axis=0)
     return SensorChecks(
         *check_blocks(corpus.plan.inputs.length, segment),
@@ -52,8 +52,8 @@ def fit_checks(corpus: Corpus, rows: Array, segment: int, channels: Array) -> Se
         most_ties=np.maximum(_LEAST_TIES, 4 * high(found.ties)).astype(int),
         least_spread=low(found.spread, 0.7),
         healthy_ties=np.maximum(_LEAST_TIES, 2 * ties + 1).astype(int),
-        least_balance=balances[:, 0].min(axis=0),
-        most_balance=balances[:, 1].max(axis=0),
+        least_balance=np.min([_usual_range(lower[state])[0] for state in healthy], axis=0),
+        most_balance=np.max([_usual_range(upper[state])[1] for state in healthy], axis=0),
     )
 
 

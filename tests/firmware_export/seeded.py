@@ -195,8 +195,8 @@ def _spectral(shape, classes, rng):
         np.full(shape.channels, 6),
         found.spread.min(axis=0) * 0.7,
         np.full(shape.channels, 5),
-        found.balance.min(axis=0) - 0.1,
-        found.balance.max(axis=0) + 0.1,
+        found.balance[0].min(axis=0) - 0.1,
+        found.balance[1].max(axis=0) + 0.1,
     )
     return replace(_bare(shape, inputs), checks=checks, spectra=spectra, bands=tuple(stages)), values
 

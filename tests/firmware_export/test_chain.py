@@ -144,13 +144,15 @@ def test_faulty_sensors_and_conditions(tmp_path, target):
 def test_a_healthy_record_must_also_meet_the_closer_limits(tmp_path, target):
     case = make_case(length=640)
     data, checks = case.write(tmp_path / "data", case.values, case.condition), case.model.checks
-    middle = (checks.least_balance + checks.most_balance) / 2
-    closer = {
-        ("unlike the trained states", ""): replace(checks, most_balance=middle + np.array([9, 0, 9])),
-        ("clipped", "ch2"): replace(checks, healthy_ties=np.array([5, 5, 0])),
-    }
+    low, high = np.median(checks.measure(case.values).balance, axis=1)
+    others, novel = np.array([9, 0, 9]), ("unlike the trained states", "")
+    closer = [
+        (novel, replace(checks, least_balance=low - others)),
+        (novel, replace(checks, most_balance=high + others)),
+        (("clipped", "ch2"), replace(checks, healthy_ties=np.array([5, 5, 0]))),
+    ]
     passing = [each.verdict.healthy for each in predict(case.model, data)]
-    for said, limits in closer.items():
+    for said, limits in closer:
         result = sanitised(export_model(replace(case.model, checks=limits), target, tmp_path / "c"), data)
         assert said in {
             (each.verdict.reason, each.verdict.channel) for each in compress(result.node, passing)
