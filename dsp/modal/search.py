@@ -20,7 +20,7 @@ _TWINS = 6  # tried in one round
 _UNEXPLAINED = 0.1  # of a band's energy; more than this, and it is searched in halves
 _MIN_LINES, _MAX_LINES = 256, 4200  # of a band that is searched in one piece
 _BLOCK = 8  # lines
-_NOISE_LINES = 129
+_NOISE_LINES, _BURST_LINES = 129, 17
 _MAX_CORRELATION = 1000
 _LEAST_SHARE = (0.01, 0.05)  # of the response under its peak, that a mode alone must explain
 _MODEL_ERROR = 0.005  # no structure is linear and steady to better than this fraction of its response
@@ -171,6 +171,8 @@ def _weight(frfs: NDArray, noise: NDArray) -> NDArray[np.float64]:
         scipy.ndimage.median_filter(values, _NOISE_LINES, mode="mirror") / median_of_noise
         for values in (noise, noise / power)
     )
+    # At a null of the force, noise rises in a burst too narrow for that median and would pass for a mode.
+    floor = np.maximum(floor, scipy.ndimage.median_filter(noise, _BURST_LINES, mode="mirror") / 2)
     # Where the response is strongest, the floor adds least to the fraction.
     least_fraction = np.quantile(fraction[power >= usual], 0.25)
     return 1 / np.sqrt(np.maximum(floor, (least_fraction + _MODEL_ERROR**2) * power))

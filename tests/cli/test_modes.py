@@ -88,6 +88,10 @@ def test_real_hammer_test_has_the_modes_that_sdypy_ema_finds(cli, real_data, tmp
 
 def test_no_mode_is_found_where_the_hammer_had_no_force(cli, tmp_path):
     rig = Path(__file__).parents[2] / "examples" / "hammer.toml"
-    assert cli("acquire", rig, "-o", tmp_path, "--label", "beam", "--seed", 0).code == 0
-    found = [mode["frequency"] for mode in cli("modes", tmp_path, "--json").json["modes"]]
-    assert found == pytest.approx([62.0, 388.5, 870.0], rel=1e-3)
+    assert cli("acquire", rig, "-o", tmp_path / "hits", "--label", "beam", "--seed", 0).code == 0
+    # A UFF file does not say where there was force.
+    assert cli("frf", tmp_path / "hits", "-o", tmp_path / "beam.uff").code == 0
+    assert cli("import", tmp_path / "beam.uff", "-o", tmp_path / "frfs").code == 0
+    for data in ("hits", "frfs"):
+        found = [mode["frequency"] for mode in cli("modes", tmp_path / data, "--json").json["modes"]]
+        assert found == pytest.approx([62.0, 388.5, 870.0], rel=1e-3)
