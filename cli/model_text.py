@@ -99,7 +99,7 @@ def _print_ranking(ranking: list[dict[str, Any]], detector: bool) -> None:
         for place, row in enumerate(ranking)
     ]
     print_table(["  recipe, by cross-validation", *scores, "flash kB", "RAM kB", "k cycles"], rows)
-    print()
+    print("* Chosen. Its cost is that of the final fit, whose gate may be wider than those compared.\n")
 
 
 def _print_held_out(model: Model, held: dict[str, Any]) -> None:

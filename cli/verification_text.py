@@ -15,7 +15,7 @@ def print_verification(result: dict[str, Any]) -> None:
         "agreement": f"{result['agreement']:.2%} of {len(records)} records",
         "healthy on the node only": len(result["falsely_healthy"]),
         "accuracy": result["accuracy"] and f"{result['accuracy']:.2%} (host {result['host_accuracy']:.2%})",
-        "sensor scale": result["scales"] and ", ".join(f"{scale:g}" for scale in result["scales"]),
+        "counts per g, or unit": result["scales"] and ", ".join(f"{scale:g}" for scale in result["scales"]),
         "clipped, saturated": f"{result['clipped']}, {result['saturated']} records",
         "instructions": result.get("instructions") and f"{result['instructions']:,} a record",
         "flash": result.get("flash_bytes") and f"{result['flash_bytes']:,} bytes",
