@@ -43,6 +43,10 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except RuntimeError as error:
+        if "cannot cache function" not in str(error):
+            raise
+        _fail("no folder can be written to keep compiled code in. Set NUMBA_CACHE_DIR to one that can.")
     finally:
         log.removeHandler(handler)
 

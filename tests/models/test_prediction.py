@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,3 +105,14 @@ def test_predicting_loads_no_training_library(saved, training_data):
         [sys.executable, "-c", script, "predict", saved, training_data.path], capture_output=True, text=True
     )
     assert run.returncode == 0 and run.stdout.splitlines()[-1] == "[]"
+
+
+def test_nowhere_to_keep_compiled_code_is_one_message():
+    stored = Path(__file__).parents[1] / "stored" / "version1"
+    # Only NUMBA_CACHE_DIR may hold the cache, and it is not set.
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    program = [sys.executable, "-c", "from edgeshm.cli.main import main; main()"]
+    command = [*program, "predict", stored / "model", stored / "data"]
+    done = subprocess.run(command, env=os.environ | nowhere, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith("error:") and "NUMBA_CACHE_DIR" in done.stderr
