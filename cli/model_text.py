@@ -33,7 +33,7 @@ def describe(model: Model) -> dict[str, Any]:
 def print_training(model: Model) -> None:
     training, inputs = model.training, model.inputs
     if len(training.get("ranking", ())) > 1:
-        _print_ranking(training["ranking"], detector=model.classifier is None)
+        _print_ranking(training["ranking"], model)
     if training.get("sensor_loss"):
         losses = ", ".join(
             f"{name} {100 * max(loss, 0):.1f}" for name, loss in training["sensor_loss"].items()
@@ -87,12 +87,13 @@ def print_predictions(model: Model, predictions: Sequence[Prediction]) -> None:
         print(f"Furthest from healthy: {', '.join(name for name, _ in drivers.most_common(3))}.")
 
 
-def _print_ranking(ranking: list[dict[str, Any]], detector: bool) -> None:
-    scores = ["sensitivity"] if detector else ["accuracy", "stressed"]
+def _print_ranking(ranking: list[dict[str, Any]], model: Model) -> None:
+    scores = {"accuracy": "{accuracy:.1%}"} if len(model.labels) > 1 else {}
+    scores |= {"sensitivity": "{margin:.2f}"} if model.healthy.all() else {"stressed": "{margin:.1%}"}
     rows = [
         [
             ("* " if place == 0 else "  ") + row["recipe"],
-            *([f"{row['margin']:.2f}"] if detector else [f"{row['accuracy']:.1%}", f"{row['margin']:.1%}"]),
+            *(score.format_map(row) for score in scores.values()),
             *(f"{row[part] / 1024:.1f}" for part in ("flash", "ram")),
             f"{row['cycles'] / 1000:.0f}",
         ]

@@ -26,6 +26,7 @@ Kept = TypeVar("Kept")
 _TILES = {"time": 400, "frf": 2000}
 _BANKS_KEPT = 2
 _MODAL_ROWS, _MODAL_RECORDS = 3, 300
+_NEED_STATES = ("novelty", "spectrum", "pca")  # families that serve only to tell states apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +143,8 @@ class FeatureSpace:
         probes = np.hstack([self._probes(given, recipe.segment), bank.probes]) if given.size else bank.probes
         sensors = self._sensors(pool, recipe.segment)
         allowed = (sensors != recipe.without).all(axis=1) & ~np.isin(_codes(pool), _codes(given))
-        if read.size:
+        # Where no damage is known, the sensors that tell the states apart need not be those that show it.
+        if read.size and (recipe.sensors or not self.corpus.healthy_classes.all()):
             allowed &= np.isin(sensors, self._sensors(read, recipe.segment)).all(axis=1)
         residuals = class_contrasts(self._compensated(values, rows), self.corpus.classes[rows])[0]
         visible = probes[np.abs(probes[:, allowed]).max(axis=1, initial=0) > 1e-4]
@@ -273,13 +275,15 @@ def families(corpus: Corpus, options: Options) -> list[Family]:
     if kind == "frf":
         possible.append("modal")
     if len(corpus.plan.labels) == 1:
-        possible = [family for family in possible if family not in ("novelty", "spectrum", "pca")]
+        possible = [family for family in possible if family not in _NEED_STATES]
     if options.family is None:
         # Modal analysis takes up to seconds for each record, and has no shapes to offer with few rows.
         if len(corpus.plan.inputs.channels) < _MODAL_ROWS or len(corpus.classes) > _MODAL_RECORDS:
             possible = [family for family in possible if family != "modal"]
         # With no damage to learn from, there is no telling which kind of band could be spared.
-        return ["mixed"] if len(corpus.plan.labels) == 1 and "mixed" in possible else possible
+        if corpus.healthy_classes.all():
+            return ["mixed"] if "mixed" in possible else [f for f in possible if f not in _NEED_STATES]
+        return possible
     if options.family not in possible:
         raise InputError(
             f"the {options.family} family does not suit these records. Choose from {', '.join(possible)}."

@@ -19,6 +19,7 @@ _REGIME_AXES = 4
 # axes: skew along one of them does not earn a whole new ellipsoid.
 _REGIME_GAIN = 0.15
 _FULL_RANK_UP_TO = 8
+_MOST_BORROWED = 40
 _REFINEMENTS = 4
 _WORTH_STORING = 3.0
 
@@ -37,9 +38,9 @@ def fit_regions(features: Array, classes: Array, with_regimes: Array, rank: int,
     pooled = np.linalg.qr(np.vstack(residuals), mode="r") / np.sqrt(max(len(features) - len(members), 1))
     # A feature that never varied still gets a small scatter, so that a change reads large but finite.
     floor = np.maximum(1e-3 * (pooled**2).sum(axis=0), 1e-12 * np.maximum((means**2).max(axis=0), 1e-12))
-    borrowed = min(size, 40) if len(members) > 1 else 0
     shapes = []
     for own in residuals:
+        borrowed = _borrowed(own, pooled, floor) if len(members) > 1 else 0
         evidence = max(len(own) - 1, 1) + borrowed
         rows = np.vstack([own, pooled * np.sqrt(borrowed)][: 1 + bool(borrowed)]) / np.sqrt(evidence)
         shapes.append(_factor_model(rows, evidence, floor, rank))
@@ -47,6 +48,17 @@ def fit_regions(features: Array, classes: Array, with_regimes: Array, rank: int,
     for region, (_, axes) in enumerate(shapes):
         directions[region, : len(axes)] = axes
     return Gate(np.array(owners), means, np.array([scale for scale, _ in shapes]) / np.sqrt(size), directions)
+
+
+def _borrowed(own: Array, pooled: Array, floor: Array) -> int:
+    """How many records' worth of the pooled scatter a region adds to its own.
+
+    The more their variances differ beyond chance, the fewer: another state's scatter would blunt its gate.
+    """
+    most, freedom = min(own.shape[1], _MOST_BORROWED), max(len(own) - 1, 1)
+    ratio = ((own**2).sum(axis=0) / freedom + floor) / ((pooled**2).sum(axis=0) + floor)
+    unlike = max(np.mean(np.log(ratio) ** 2) - 2 / freedom, 2 / most)
+    return max(round(2 / unlike), most - freedom)
 
 
 def _factor_model(rows: Array, evidence: int, floor: Array, rank: int) -> tuple[Array, Array]:

@@ -35,7 +35,7 @@ _MOST_SVM_RECORDS = 5000
 
 @dataclass(frozen=True)
 class Trial:
-    """For a detector, `accuracy` is 1 and `margin` is how plainly it sees small changes."""
+    """With no damaged state, `margin` is how plainly it sees small changes. One state has `accuracy` 1."""
 
     recipe: Recipe
     accuracy: float
@@ -49,6 +49,7 @@ class Search:
         self.refused: dict[Recipe, Cost] = {}
         self.cost = cache(self._cost)
         self._detector = len(fitter.corpus.plan.labels) == 1
+        self._undamaged = bool(fitter.corpus.healthy_classes.all())
         self._tight, self.limit = budget.binding, budget.limit(fitter.corpus.plan.inputs)
 
     def run(self) -> list[Trial]:
@@ -198,7 +199,8 @@ class Search:
         selector = (
             self.options.selector if self.options.selector and (banded or family == "table") else "greedy"
         )
-        return Recipe(family, segment, size, "lda", selector, max(24, size // 2) * banded, sensors=sensors)
+        coverage = _DETECTOR_SIZE if self._undamaged else max(24, size // 2)
+        return Recipe(family, segment, size, "lda", selector, coverage * banded, sensors=sensors)
 
     def _affordable(self, recipe: Recipe) -> Recipe | None:
         """The recipe, with a plainer gate if that is what it takes to fit."""
@@ -224,9 +226,8 @@ class Search:
         return self.budget.cost(self.fitter.draft(recipe))
 
     def _validate(self, recipe: Recipe) -> Trial:
-        if not self._detector:
-            return Trial(recipe, *self.fitter.validate(recipe))
-        return Trial(recipe, 1.0, self.fitter.sensitivity(recipe))
+        accuracy, stressed = (1.0, 1.0) if self._detector else self.fitter.validate(recipe)
+        return Trial(recipe, accuracy, self.fitter.sensitivity(recipe) if self._undamaged else stressed)
 
     def _ranked(self, trials: list[Trial]) -> list[Trial]:
         """Accuracies within a standard error tie; then the cheaper wins, unless its margin is far less."""
@@ -237,7 +238,8 @@ class Search:
             len(np.unique(self.fitter.corpus.record[self.fitter.rows])),
         )
         error = np.clip(np.sqrt(best * (1 - best) / records) + 0.5 / records, 0.0025, 0.02)
-        tied = [trial for trial in trials if trial.accuracy >= best - error]
+        # Noticing damage matters more than telling healthy states apart.
+        tied = [trial for trial in trials if trial.accuracy >= best - error or self._undamaged]
         tied = [trial for trial in tied if trial.margin >= max(t.margin for t in tied) - 4 * _DOUBLING_BUYS]
         if not self._tight and len(tied) > 1:
             tied = [trial for trial in tied if self.cost(trial.recipe).share_of(_SMALL_CHIP) <= 1] or tied

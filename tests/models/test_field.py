@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from edgeshm.models import Judge, NoveltyDetector, predict, summarise, train
 from edgeshm.models.stages.alarm import Alarm
 from edgeshm.models.training.calibration import alarm_settings, sharpness
+from edgeshm.models.training.regions import fit_regions
 
 INTACT = {"intact": (110, 230, 340)}
 QUICK = {"segment": 128, "classifier": "lda", "family": "mixed"}
@@ -36,6 +37,22 @@ def test_a_change_too_small_for_one_record_shows_over_many(detector, store, make
     slight = store(make_records(200, seed=10, states={"slight": (110, 229.4, 340)}))
     assert share(predict(replace(detector, trend_limit=None), slight), lambda v: v.healthy) > 0.8
     assert share(predict(detector, slight)[100:], lambda v: v.healthy) < 0.05
+
+
+def test_several_healthy_states_are_watched_on_every_sensor(store, make_records):
+    """One sensor tells these states apart, and the damage shows on another."""
+    loads = {"empty": (110, 230, 340), "full": (60, 230, 340)}
+    watching = train(store(make_records(80, seed=14, states=loads)), list(loads))
+    assert watching.inputs.channels == ("base", "middle", "tip")
+    damaged = store(make_records(50, seed=15, states={"new": (60, 230, 332)}))
+    assert share(predict(replace(watching, trend_limit=None), damaged), lambda v: v.healthy) <= 0.02
+
+
+def test_a_state_borrows_scatter_only_from_states_that_are_like_it():
+    rng, classes = np.random.default_rng(0), np.repeat([0, 1], 200)
+    features = rng.standard_normal((400, 40)) * np.where(classes, 10, 1)[:, None]
+    gate = fit_regions(features, classes, np.zeros(2, bool), rank=4, seed=0)
+    assert gate.novelty(rng.standard_normal((500, 40)), np.zeros(500, int)).mean() > 0.9
 
 
 def test_damage_never_seen_is_unknown(model, store, make_records):
