@@ -17,6 +17,7 @@ SECONDS = {
 HERTZ = {"hz": 1.0, "khz": 1e3, "rad/s": 0.15915494309189535, "rpm": 1 / 60, "cpm": 1 / 60}
 _OTHER_UNITS = {"db", "deg", "degrees", "°", "rad", "pa", "°c", "degc", "%", "counts", "strain", "µε", "-"}
 
+_WIDE_BRACKETS = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")  # as East Asian keyboards type them
 _FORMULA = re.compile(r"'*[-+=@]")
 
 _MEANINGS = {
@@ -62,7 +63,7 @@ def from_spreadsheet_text(text: str) -> str:
 
 
 def parse_heading(text: str, unit: str = "") -> Channel:
-    text = from_spreadsheet_text(text.strip())
+    text = from_spreadsheet_text(text.strip()).translate(_WIDE_BRACKETS)
     if bracketed := re.fullmatch(r"(.+?)\s*(?:\[([^\[\]]*)\]|\((.*)\))", text):
         inside = (bracketed[2] or bracketed[3] or "").strip()
         # "acc (left)" names a place, not a unit.

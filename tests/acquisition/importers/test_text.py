@@ -49,7 +49,9 @@ def test_no_header(load, save, head):
     np.testing.assert_array_equal(record.values, VALUES.T)
 
 
-@pytest.mark.parametrize("head", ["x (g),y [m/s²]", "x,y\ng,m/s²", "Title,a\nx,y\n[g],(m/s²)"])
+@pytest.mark.parametrize(
+    "head", ["x (g),y [m/s²]", "x\uff08g\uff09,y [m/s²]", "x,y\ng,m/s²", "Title,a\nx,y\n[g],(m/s²)"]
+)
 def test_units_are_kept_and_values_are_not_scaled(load, save, head):
     (record,) = load(save(f"{head}\n{BODY}"), rate=200)
     assert [(c.name, c.unit) for c in record.layout.channels] == [("x", "g"), ("y", "m/s²")]
