@@ -114,6 +114,15 @@ def test_the_shaker_ends_at_zero_and_the_device_is_free(mock_daq, wired, tmp_pat
     assert acquire(rig, tmp_path, "healthy", repeats=1) == 1
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 def test_termination_and_a_second_ctrl_c_still_leave_zero(mock_daq, wired, tmp_path, monkeypatch):
     clear_task = Driver.clear_task
 
