@@ -143,8 +143,8 @@ class FeatureSpace:
         probes = np.hstack([self._probes(given, recipe.segment), bank.probes]) if given.size else bank.probes
         sensors = self._sensors(pool, recipe.segment)
         allowed = (sensors != recipe.without).all(axis=1) & ~np.isin(_codes(pool), _codes(given))
-        # Where no damage is known, the sensors that tell the states apart need not be those that show it.
-        if read.size and (recipe.sensors or not self.corpus.healthy_classes.all()):
+        # Other damage may show on a sensor that no recorded state needs, so only a budget leaves one out.
+        if read.size and recipe.sensors:
             allowed &= np.isin(sensors, self._sensors(read, recipe.segment)).all(axis=1)
         residuals = class_contrasts(self._compensated(values, rows), self.corpus.classes[rows])[0]
         visible = probes[np.abs(probes[:, allowed]).max(axis=1, initial=0) > 1e-4]

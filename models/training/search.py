@@ -22,6 +22,7 @@ _COMPONENTS = (5, 10, 20, 40)
 _SENSOR_LIMITS = (8, 6, 4, 3, 2, 1)
 _DETECTOR_SIZE = 48
 _WIDE_COVERAGE = 64
+_BANDS_FOR_A_SENSOR, _MOST_COVERAGE = 3, 384
 _DOUBLING_BUYS = 0.01
 # With no budget, a tie goes first to what fits a chip of 32 kB with room for other firmware.
 _SMALL_CHIP = Cost(flash=24 * 1024, ram=8 * 1024)
@@ -100,7 +101,8 @@ class Search:
     def final_gates(self, recipe: Recipe) -> list[Recipe]:
         """Gates for the final fit, the best first: room that is left goes to noticing unknown damage."""
         gates = [recipe, replace(recipe, rank=recipe.rank // 2)]
-        if not (recipe.size and recipe.coverage) or len(self.fitter.rows) < 3 * _WIDE_COVERAGE:
+        narrow = recipe.size and 0 < recipe.coverage < _WIDE_COVERAGE
+        if not narrow or len(self.fitter.rows) < 3 * _WIDE_COVERAGE:
             return gates
         wide = replace(recipe, coverage=_WIDE_COVERAGE)
         small = not self._tight and self.cost(recipe).share_of(_SMALL_CHIP) <= 1
@@ -186,11 +188,15 @@ class Search:
         if family == "pca":
             return list(_COMPONENTS)
         sizes = _TIGHT_SIZES if self._tight else _SIZES
-        return (
-            [size for size in sizes if size < _DETECTOR_SIZE and self._tight] + [_DETECTOR_SIZE]
-            if self._detector
-            else list(sizes)
-        )
+        if not self._detector:
+            return list(sizes)
+        full = max(_DETECTOR_SIZE, self._least_coverage(0))
+        return [size for size in sizes if size < full and self._tight] + [full]
+
+    def _least_coverage(self, sensors: int) -> int:
+        """Of the gate's own bands, enough that each sensor is watched."""
+        read = sensors or len(self.fitter.corpus.plan.inputs.channels)
+        return min(_BANDS_FOR_A_SENSOR * read, _MOST_COVERAGE)
 
     def _recipe(self, family: Family, segment: int, size: int, sensors: int) -> Recipe:
         if self._detector:
@@ -199,7 +205,7 @@ class Search:
         selector = (
             self.options.selector if self.options.selector and (banded or family == "table") else "greedy"
         )
-        coverage = _DETECTOR_SIZE if self._undamaged else max(24, size // 2)
+        coverage = max(_DETECTOR_SIZE if self._undamaged else 24, size // 2, self._least_coverage(sensors))
         return Recipe(family, segment, size, "lda", selector, coverage * banded, sensors=sensors)
 
     def _affordable(self, recipe: Recipe) -> Recipe | None:
@@ -241,6 +247,8 @@ class Search:
         # Noticing damage matters more than telling healthy states apart.
         tied = [trial for trial in trials if trial.accuracy >= best - error or self._undamaged]
         tied = [trial for trial in tied if trial.margin >= max(t.margin for t in tied) - 4 * _DOUBLING_BUYS]
+        # Other damage shows best to a gate with bands of its own on every sensor.
+        tied = [trial for trial in tied if trial.recipe.coverage and not trial.recipe.sensors] or tied
         if not self._tight and len(tied) > 1:
             tied = [trial for trial in tied if self.cost(trial.recipe).share_of(_SMALL_CHIP) <= 1] or tied
 

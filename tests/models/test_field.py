@@ -39,12 +39,13 @@ def test_a_change_too_small_for_one_record_shows_over_many(detector, store, make
     assert share(predict(detector, slight)[100:], lambda v: v.healthy) < 0.05
 
 
-def test_several_healthy_states_are_watched_on_every_sensor(store, make_records):
+@pytest.mark.parametrize("healthy", [["empty"], ["empty", "full"]])
+def test_every_sensor_is_watched_though_the_states_need_one(store, make_records, healthy):
     """One sensor tells these states apart, and the damage shows on another."""
     loads = {"empty": (110, 230, 340), "full": (60, 230, 340)}
-    watching = train(store(make_records(80, seed=14, states=loads)), list(loads), features=1)
+    watching = train(store(make_records(80, seed=14, states=loads)), healthy, features=1)
     assert watching.inputs.channels == ("base", "middle", "tip")
-    damaged = store(make_records(50, seed=15, states={"new": (60, 230, 332)}))
+    damaged = store(make_records(50, seed=15, states={"new": (110, 230, 332)}))
     assert share(predict(replace(watching, trend_limit=None), damaged), lambda v: v.healthy) <= 0.02
 
 
