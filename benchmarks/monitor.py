@@ -94,7 +94,7 @@ def kill_row(folder):
                 lines = [process.stdout.readline() for _ in range(rng.randrange(100, 5000))]
                 process.kill()
                 seen = verdicts(line for line in [*lines, *process.stdout] if line.endswith("\n"))
-        logged = {entry["novelty"] for entry in verdicts(log.read_text().splitlines())}
+        logged = {entry["novelty"] for entry in verdicts(log.read_text().split("\n")[:-1])}
         shown, lost = shown + len(seen), lost + sum(entry["novelty"] not in logged for entry in seen)
     ours = f"{lost} of {shown:,} shown verdicts missing from the log"
     return f"monitor killed {KILLS} times", "none lost", ours, "MISSED" if lost else "met"

@@ -86,7 +86,7 @@ class Journal:
                     f"{path}: is not a monitor's log, so nothing is added to it. Name another file."
                 )
             if self._file.read(1) != b"\n":
-                self._write(b"\n")  # a power cut left half a line, which must not spoil the next
+                self._write(b"\n")  # a kill or a power cut left half a line; it must not spoil the next
 
     def add(self, entry: dict[str, Any]) -> None:
         self._write(json.dumps(entry, allow_nan=False).encode() + b"\n")

@@ -136,14 +136,17 @@ def test_killing_it_loses_no_verdict_that_it_has_shown(scripted, tmp_path):
 
     log = tmp_path / "log.jsonl"
     for _ in range(2):
-        before = entries(log) if log.exists() else []
+        before = log.read_text().splitlines() if log.exists() else []
         arguments = ["monitor", "--port", f"node={scripted(endless())}", "-o", log, "--json"]
         program = [sys.executable, "-c", "from edgeshm.cli.main import main; main()", *arguments]
         with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as process:
             shown = [process.stdout.readline() for _ in range(300)]
             process.kill()
             shown = [json.loads(line) for line in [*shown, *process.stdout] if line.endswith("\n")]
-        assert entries(log)[: len(before) + len(shown)] == before + shown
+        # A kill can cut short the line that was being written, which had not been shown yet.
+        lines = log.read_text().splitlines()
+        assert lines[: len(before)] == before
+        assert [json.loads(line) for line in lines[len(before) :][: len(shown)]] == shown
         assert [each["novelty"] for each in shown[1:]] == list(range(1, len(shown)))
 
 
