@@ -1,36 +1,18 @@
-"""Whole commands on tiny, usual and large inputs, and Dask's scaling. POSIX only."""
+"""Whole commands on tiny, usual and large inputs, and Dask's scaling. Linux only."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from process import PROGRAM, timed
 from scipy import signal
 
 from edgeshm.acquisition import Record, import_files, write_records
 
-PROGRAM = Path(sys.executable).with_name("edgeshm")
-# A process's peak memory starts from its parent's, so a small parent starts each command.
-LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
-
-
-def timed(*arguments, **environment):
-    """Seconds and peak MB."""
-    command = [sys.executable, "-S", "-c", LAUNCHER, PROGRAM, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=False)
-    assert done.returncode == 0, done.stderr[-1000:]
-    return map(float, done.stdout.split())
-
 
 def row(job, goal, *arguments, **environment):
-    seconds, megabytes = timed(*arguments, **environment)
+    seconds, megabytes = timed(PROGRAM, *arguments, **environment)
     return job, goal, f"{seconds:.2f} s", f"{megabytes:.0f} MB"
 
 
@@ -88,7 +70,7 @@ def archive_rows(work):
         with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
             client.wait_for_workers(workers)
             command = "predict", model, archive, "--json", "--scheduler", cluster.scheduler_address
-            timed(*command)
+            timed(PROGRAM, *command)
             yield row(f"The same on {workers} warm Dask worker{'s' * (workers > 1)}", "", *command)
 
 

@@ -4,19 +4,18 @@ Each side runs in a fresh process, reads the text and leaves it in HDF5; start-u
 `python benchmarks/importing.py 2000` makes the long recording 2000 MB.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import h5py
 import numpy as np
+from process import PROGRAM, timed
 
 from edgeshm.acquisition.dataset import DataSet
 
 SMALL_FILES = 20_000
-MEMORY_TARGET = 2**30
+MEMORY_TARGET = 1024  # MB
 
 SMALL_PEER = """
 import pathlib, sys, h5py, numpy as np
@@ -33,26 +32,14 @@ with h5py.File(sys.argv[2], "w") as stored:
         stored["values"].resize(stored["values"].shape[1] + len(chunk), axis=1)
         stored["values"][:, -len(chunk) :] = chunk.to_numpy().T
 """
-OURS = """
-import sys
-from edgeshm.cli.main import main
-main(["import", sys.argv[1], "-o", sys.argv[2], "--rate", "200", *sys.argv[3:]])
-"""
-# The child's own high-water mark: rusage would start from this process's.
-PEAK = """
-import atexit, os, re
-if os.path.exists("/proc/self/status"):
-    status = open("/proc/self/status")
-    atexit.register(lambda: print("peak", re.search(r"VmHWM:\\s*(\\d+)", status.read())[1]))
-"""
 
 
 def run(script, *arguments):
-    """Seconds, and peak memory in bytes (0 where the system does not say)."""
-    start = time.perf_counter()
-    command = [sys.executable, "-c", PEAK + script, *map(str, arguments)]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start, 1024 * int(output.partition("peak ")[2] or 0)
+    return timed(sys.executable, "-c", script, *arguments)
+
+
+def run_ours(source, output, *options):
+    return timed(PROGRAM, "import", source, "-o", output, "--rate", 200, *options)
 
 
 def text_rows(count, channels, seed):
@@ -66,8 +53,8 @@ def small_files(folder, count):
         state = folder / "small" / f"state{4 * number // count}"
         state.mkdir(parents=True, exist_ok=True)
         (state / f"{number:05d}.csv").write_text("".join(pool[number : number + 200]), encoding="ascii")
-    run(OURS, state / f"{count - 1:05d}.csv", folder / "compiled")
-    ours, peak = run(OURS, folder / "small", folder / "small-set")
+    run_ours(state / f"{count - 1:05d}.csv", folder / "compiled")
+    ours, peak = run_ours(folder / "small", folder / "small-set")
     values = np.concatenate([batch.values for batch in DataSet(folder / "small-set").batches()])
     job = f"import, {count:,} files of 200 x 3"
     for name, setup, read in (
@@ -88,7 +75,7 @@ def long_recording(folder, megabytes):
             stream.write(chunk)
     peer, _ = run(LONG_PEER, file, folder / "peer.h5")
     for name, options in (("whole", []), ("cut", ["--record-length", 4096])):
-        ours, peak = run(OURS, file, folder / name, *options)
+        ours, peak = run_ours(file, folder / name, *options)
         data, start = DataSet(folder / name), 0
         with h5py.File(folder / "peer.h5") as stored:
             for block in (record.values for record in data) if options else data.blocks(0, 2**18):
@@ -103,8 +90,8 @@ def long_recording(folder, megabytes):
 
 
 def memory_row(job, peak):
-    verdict = "not measured here" if not peak else "met" if peak < MEMORY_TARGET else "missed"
-    return f"{job}: peak memory", "under 1 GB", f"{peak / 2**20:.0f} MB", verdict
+    verdict = "met" if peak < MEMORY_TARGET else "missed"
+    return f"{job}: peak memory", "under 1 GB", f"{peak:.0f} MB", verdict
 
 
 def rows(megabytes=500) -> list[tuple[str, str, str, str]]:

@@ -1,4 +1,4 @@
-"""The monitor over long runs: its memory (from Linux's /proc), and its log when it is killed."""
+"""The monitor over long runs: its memory, and its log when it is killed."""
 
 import contextlib
 import itertools
@@ -7,10 +7,11 @@ import random
 import socket
 import struct
 import subprocess
-import sys
 import tempfile
 import threading
 from pathlib import Path
+
+from process import PROGRAM, timed
 
 from edgeshm.acquisition import frames
 from edgeshm.acquisition.rig.campaign import acquire
@@ -30,17 +31,10 @@ seed = 0
 points = ["tip"]
 modes = { frequency = [300, 800], damping = [0.05, 0.05], shapes = [[1.0, 0.7]] }
 """
-COMMAND = """
-import atexit, sys
-from edgeshm.cli.main import main
-peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
-atexit.register(lambda: print(peak(), file=sys.stderr))
-main()
-"""
 
 
 def monitor(*arguments):
-    return [sys.executable, "-c", COMMAND, "monitor", *map(str, arguments)]
+    return [PROGRAM, "monitor", *map(str, arguments)]
 
 
 @contextlib.contextmanager
@@ -69,12 +63,9 @@ def peak_megabytes(folder, records, sources):
     log.unlink(missing_ok=True)
     with contextlib.ExitStack() as exits:
         arguments, count = sources(exits)
-        command = monitor(*arguments, "--records", records // count, "-o", log)
-        done = subprocess.run(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True
-        )
+        _, megabytes = timed(*monitor(*arguments, "--records", records // count, "-o", log))
     assert len(verdicts(log.read_text().splitlines())) == records
-    return int(done.stderr.split()[-1]) / 1024
+    return megabytes
 
 
 def memory_row(job, folder, sources):
