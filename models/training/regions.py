@@ -36,11 +36,12 @@ def fit_regions(features: Array, classes: Array, with_regimes: Array, rank: int,
     means = np.array([own.mean(axis=0) for own in members])
     residuals = [own - mean for own, mean in zip(members, means, strict=True)]
     pooled = np.linalg.qr(np.vstack(residuals), mode="r") / np.sqrt(max(len(features) - len(members), 1))
+    variance = (pooled**2).sum(axis=0)
     # A feature that never varied still gets a small scatter, so that a change reads large but finite.
-    floor = np.maximum(1e-3 * (pooled**2).sum(axis=0), 1e-12 * np.maximum((means**2).max(axis=0), 1e-12))
+    floor = np.maximum(1e-3 * variance, 1e-12 * np.maximum((means**2).max(axis=0), 1e-12))
     shapes = []
     for own in residuals:
-        borrowed = _borrowed(own, pooled, floor) if len(members) > 1 else 0
+        borrowed = _borrowed(own, variance, floor) if len(members) > 1 else 0
         evidence = max(len(own) - 1, 1) + borrowed
         rows = np.vstack([own, pooled * np.sqrt(borrowed)][: 1 + bool(borrowed)]) / np.sqrt(evidence)
         shapes.append(_factor_model(rows, evidence, floor, rank))
@@ -50,13 +51,13 @@ def fit_regions(features: Array, classes: Array, with_regimes: Array, rank: int,
     return Gate(np.array(owners), means, np.array([scale for scale, _ in shapes]) / np.sqrt(size), directions)
 
 
-def _borrowed(own: Array, pooled: Array, floor: Array) -> int:
+def _borrowed(own: Array, pooled_variance: Array, floor: Array) -> int:
     """How many records' worth of the pooled scatter a region adds to its own.
 
     The more their variances differ beyond chance, the fewer: another state's scatter would blunt its gate.
     """
     most, freedom = min(own.shape[1], _MOST_BORROWED), max(len(own) - 1, 1)
-    ratio = ((own**2).sum(axis=0) / freedom + floor) / ((pooled**2).sum(axis=0) + floor)
+    ratio = ((own**2).sum(axis=0) / freedom + floor) / (pooled_variance + floor)
     unlike = max(np.mean(np.log(ratio) ** 2) - 2 / freedom, 2 / most)
     return max(round(2 / unlike), most - freedom)
 

@@ -48,7 +48,7 @@ class Search:
         self.fitter, self.budget, self.options = fitter, budget, fitter.options
         self.trials: list[Trial] = []
         self.refused: dict[Recipe, Cost] = {}
-        self.cost = cache(self._cost)
+        self.cost, self._sensitivity = cache(self._cost), cache(fitter.sensitivity)
         self._detector = len(fitter.corpus.plan.labels) == 1
         self._undamaged = bool(fitter.corpus.healthy_classes.all())
         self._tight, self.limit = budget.binding, budget.limit(fitter.corpus.plan.inputs)
@@ -233,7 +233,9 @@ class Search:
 
     def _validate(self, recipe: Recipe) -> Trial:
         accuracy, stressed = (1.0, 1.0) if self._detector else self.fitter.validate(recipe)
-        return Trial(recipe, accuracy, self.fitter.sensitivity(recipe) if self._undamaged else stressed)
+        # Sensitivity is the gate's, so one measurement serves every classifier.
+        margin = self._sensitivity(replace(recipe, classifier="none")) if self._undamaged else stressed
+        return Trial(recipe, accuracy, margin)
 
     def _ranked(self, trials: list[Trial]) -> list[Trial]:
         """Accuracies within a standard error tie; then the cheaper wins, unless its margin is far less."""
