@@ -69,8 +69,7 @@ def _sum_spans(
     while 2 * group < segments and rows * group % _ROWS_AT_ONCE and rows * group < 4 * _ROWS_AT_ONCE:
         group += 1
     spectra = np.empty((group * rows, length), cross.dtype)
-    # The compiler vectorises loops over real and imaginary parts, but not over complex numbers.
-    parts = spectra.view(x.dtype)
+    parts = spectra.view(x.dtype)  # the same memory, as real and imaginary parts in turn
     silence = np.zeros(length, x.dtype)
     sums = np.empty((rows, 3, length))
     axes = np.ones(1, np.int64)
